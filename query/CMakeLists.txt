@@ -1,0 +1,3 @@
+add_library(hivefs_query STATIC)
+add_folder_sources(hivefs_query)
+target_link_libraries(hivefs_query PUBLIC hivefs_catalog)
