@@ -1,0 +1,122 @@
+#include "codec/base/arena.h"
+
+#include "codec/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 16, FIRST_BLOCK = 4 * KIB, LARGEST_BLOCK = MIB };
+
+struct arena_block {
+    struct arena_block *older;
+    size_t size;
+    char bytes[];
+};
+
+struct arena_cleanup {
+    struct arena_cleanup *earlier;
+    void (*release)(void *);
+    void *resource;
+};
+
+char *arena_grow(struct arena *arena, size_t size) {
+    if (size > SIZE_MAX / 2)
+        memory_exhausted(size);
+    size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
+    size_t block_size = MAX(usual, size + ALIGNMENT);
+    struct arena_block *block = memory_resize(NULL, sizeof *block + block_size);
+    *block = (struct arena_block){.older = arena->blocks, .size = block_size};
+    arena->blocks = block;
+    arena->reserved += block_size;
+    arena->next = block->bytes + size;
+    arena->end = block->bytes + block_size;
+    return block->bytes;
+}
+
+static void *allocate_aligned(struct arena *arena, size_t size) {
+    size_t gap = -(uintptr_t)arena->next % ALIGNMENT;
+    if (size + gap >= (size_t)(arena->end - arena->next))
+        return arena_grow(arena, size);
+    return arena_bytes(arena, size + gap) + gap;
+}
+
+void *arena_alloc(struct arena *arena, size_t size) {
+    return memset(allocate_aligned(arena, size), 0, size);
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size) {
+    void *copy = allocate_aligned(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+struct slice arena_slice(struct arena *arena, struct slice text) {
+    char *copy = arena_bytes(arena, text.size);
+    return (struct slice){text.size ? memcpy(copy, text.data, text.size) : copy, text.size};
+}
+
+char *arena_string(struct arena *arena, struct slice text) {
+    char *copy = arena_bytes(arena, text.size + 1);
+    copy[text.size] = '\0';
+    return text.size ? memcpy(copy, text.data, text.size) : copy;
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = arena_bytes(arena, size);
+    va_start(args, format);
+    vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}
+
+void arena_defer(struct arena *arena, void (*release)(void *), void *resource) {
+    struct arena_cleanup *cleanup = ARENA_NEW(arena, struct arena_cleanup);
+    *cleanup = (struct arena_cleanup){arena->cleanups, release, resource};
+    arena->cleanups = cleanup;
+}
+
+static void close_descriptor(void *fd) {
+    close(*(int *)fd);
+}
+
+void arena_defer_close(struct arena *arena, int fd) {
+    arena_defer(arena, close_descriptor, arena_copy(arena, &fd, sizeof fd));
+}
+
+static void free_child(void *child) {
+    arena_free(child);
+}
+
+struct arena *arena_child(struct arena *parent) {
+    struct arena *child = ARENA_NEW(parent, struct arena);
+    arena_defer(parent, free_child, child);
+    return child;
+}
+
+void arena_reset(struct arena *arena) {
+    while (arena->cleanups) {
+        struct arena_cleanup *cleanup = arena->cleanups;
+        arena->cleanups = cleanup->earlier;
+        cleanup->release(cleanup->resource);
+    }
+    struct arena_block *newest = arena->blocks;
+    if (!newest)
+        return;
+    while (newest->older) {
+        struct arena_block *older = newest->older;
+        newest->older = older->older;
+        free(older);
+    }
+    arena->next = newest->bytes;
+    arena->reserved = newest->size;
+}
+
+void arena_free(struct arena *arena) {
+    arena_reset(arena);
+    free(arena->blocks);
+    *arena = (struct arena){0};
+}

@@ -1,0 +1,30 @@
+/* Loads a heavy shared library on first use, so that the program starts in a millisecond or two.
+ *
+ *     #define CURL_FUNCTIONS(X) X(curl_easy_init) X(curl_easy_perform)
+ *     LAZY_LIBRARY(curl, "libcurl.so.4", "libcurl4", CURL_FUNCTIONS);
+ *     ...
+ *     TRY(library_load(&curl_library, err));
+ *     CURL *handle = curl.curl_easy_init();
+ */
+#pragma once
+
+#include "codec/base/error.h"
+
+struct library {
+    const char *file, *package; /* the package is what an error tells the user to install */
+    const char *const *names;
+    size_t count;
+    void *functions; /* a struct of `count` function pointers */
+    bool loaded;
+};
+
+#define LIBRARY_QUOTE(name) #name
+#define LIBRARY_NAME(name) LIBRARY_QUOTE(name), /* expands first, as ICU renames its functions by macro */
+#define LIBRARY_POINTER(name) __typeof__(name) *name;
+#define LAZY_LIBRARY(table, file, package, FUNCTIONS)                                                                  \
+    static struct { FUNCTIONS(LIBRARY_POINTER) } table;                                                                \
+    static const char *const table##_names[] = {FUNCTIONS(LIBRARY_NAME)};                                              \
+    static struct library table##_library = {file, package, table##_names, COUNT_OF(table##_names), &table, false}
+
+/* Safe to call often and from any thread. */
+MUST_CHECK int library_load(struct library *library, struct error *err);

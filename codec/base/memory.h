@@ -1,0 +1,12 @@
+/* Allocation for sizes that the program chose. If one fails the process ends with a message, which the commit
+ * protocol makes harmless. A size that came from input is checked against a limit, then taken with
+ * buffer_try_reserve, which reports failure instead. */
+#pragma once
+
+#include "codec/base/common.h"
+
+#include <stdlib.h>
+
+_Noreturn void memory_exhausted(size_t wanted);
+void *memory_zeroed(size_t size) __attribute__((malloc, returns_nonnull));
+void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));

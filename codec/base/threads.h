@@ -1,0 +1,15 @@
+/* Runs work on several threads and waits for it. */
+#pragma once
+
+#include "codec/base/error.h"
+
+/* The cores that this process may run on. */
+size_t threads_available(void);
+
+/* Does one task. `worker` is below the thread count, and no two threads share one. */
+typedef int task_function(void *context, size_t worker, size_t task, struct error *err);
+
+/* Starts tasks 0 to task_count - 1 in order, on at most thread_count threads, the caller's among them. After a failure
+ * no further task starts, and the error of the lowest failed task is returned. */
+MUST_CHECK int threads_run(size_t thread_count, size_t task_count, task_function *run, void *context,
+                           struct error *err);
