@@ -1,0 +1,49 @@
+/* Row formats: how a record's bytes and a row's values turn into each other. */
+#pragma once
+
+#include "codec/base/chunk.h"
+#include "codec/base/properties.h"
+#include "codec/value/vector.h"
+
+enum serde_kind { SERDE_DELIMITED, SERDE_CSV, SERDE_REGEX, SERDE_JSON };
+
+/* A row format bound to its columns. It never changes, so threads share it. */
+struct serde;
+
+/* EOPNOTSUPP, naming it, for a Java class that we lack. */
+MUST_CHECK int serde_kind_of_class(const char *class_name, enum serde_kind *kind, struct error *err);
+const char *serde_class_name(enum serde_kind kind);
+/* The properties are Hive's: field.delim, serialization.null.format, input.regex... EINVAL names a bad one. */
+MUST_CHECK int serde_open(struct arena *arena, enum serde_kind kind, const struct properties *properties,
+                          struct column_list columns, const struct serde **out, struct error *err);
+
+/* Reads rows, a batch at a time, and a column only when asked. One thread per decoder; it lives in the arena. */
+struct decoder;
+
+/* wanted[c] says whether column c may be asked for; NULL means all. */
+struct decoder *decoder_new(struct arena *arena, const struct serde *serde, const bool *wanted);
+/* The chunk is borrowed until the next start. */
+void decoder_start(struct decoder *decoder, const struct chunk *chunk);
+/* Moves to the next rows, at most max_rows of them; *rows is 0 at the chunk's end. Earlier values become invalid. */
+MUST_CHECK int decoder_next(struct decoder *decoder, size_t max_rows, size_t *rows, struct error *err);
+/* Refills out[0..count) with a column of the selected rows. A field that cannot be read is NULL, and is counted.
+ * out->type is the column's type; or STRING for any primitive column, which gives what CAST(column AS STRING) would,
+ * borrowing the field's bytes where they already are that. */
+void decoder_column(struct decoder *decoder, size_t column, const row_index *rows, size_t count, struct vector *out);
+uint64_t decoder_unreadable_fields(const struct decoder *decoder);
+
+/* Writes rows. One thread per encoder; it lives in the arena. */
+struct encoder;
+
+struct encoder_options {
+    bool strict;         /* a value that would not read back as itself, such as one holding a delimiter, is an error */
+    bool records_framed; /* the file format frames records, so they may hold line breaks */
+};
+
+/* EOPNOTSUPP for a format that only reads. */
+MUST_CHECK int encoder_new(struct arena *arena, const struct serde *serde, struct encoder_options options,
+                           struct encoder **out, struct error *err);
+/* Appends the selected rows, each with its LF, and sets ends[i], unless ends is NULL, to where row i's LF is in `text`.
+ * A vector has its column's type, or is STRING and holds what CAST(value AS STRING) gives for a number or date. */
+MUST_CHECK int encoder_write(struct encoder *encoder, const struct vector *columns, const row_index *rows, size_t count,
+                             struct buffer *text, uint32_t *ends, struct error *err);

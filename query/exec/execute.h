@@ -1,0 +1,21 @@
+/* Runs plans. README.md in this folder explains how. */
+#pragma once
+
+#include "catalog/table/sink.h"
+#include "query/plan/plan.h"
+
+struct execute_options {
+    /* The engine reads hivefs.threads, hivefs.batch.rows and hivefs.memory.budget from these. */
+    const struct properties *settings;
+    const char *spill_directory;  /* on a disk; files there have no names */
+    const char *script_directory; /* put first on a TRANSFORM script's PATH and made its working directory; or NULL */
+    struct monitor *monitor;
+};
+
+/* Checks the settings that the engine reads, so that SET can refuse a bad value. */
+MUST_CHECK int execute_check_settings(const struct properties *settings, struct error *err);
+/* The bytes that a statement may hold: what the settings say, else a share of the machine's memory. */
+size_t execute_memory_budget(const struct properties *settings);
+/* Sends the plan's outputs to the sink, and flushes it. *rows counts them. */
+MUST_CHECK int execute_plan(const struct plan *plan, const struct execute_options *options, struct row_sink *sink,
+                            uint64_t *rows, struct error *err);

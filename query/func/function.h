@@ -1,0 +1,101 @@
+/* What the binder and the engine know of functions. Operators are functions too, named by their symbols. */
+#pragma once
+
+#include "codec/base/properties.h"
+#include "codec/value/vector.h"
+
+/* What a statement's functions may depend on, beside their arguments. */
+struct environment {
+    const struct properties *settings;
+    const char *database;
+    int128 now;  /* when the statement began: nanoseconds since 1970, UTC */
+    bool strict; /* integer overflow is an error */
+};
+
+/* One use of a function on a batch. */
+struct call {
+    const struct bound_function *function;
+    const struct vector *args;
+    size_t arg_count;
+    size_t rows;
+    struct vector *result;      /* arrives with has_nulls clear */
+    struct arena *arena;        /* for new text and items; emptied after the batch */
+    struct arena *thread_arena; /* lasts as long as *state */
+    void **state;               /* this thread's own for this use of the function; NULL at first */
+    struct error *err;
+};
+
+typedef int kernel_function(const struct call *call);
+
+/* What the evaluator does about NULL arguments for a scalar kernel. */
+enum null_handling {
+    NULLS_HIDDEN, /* the result is NULL, and the kernel never sees those rows */
+    NULLS_MASKED, /* the result is NULL, but the kernel is cheap and safe to run over the zeros that they hold */
+    NULLS_PASSED, /* the kernel looks at them itself */
+};
+
+/* A group's state is state_size bytes, aligned to 8, zero at first, and never freed. What it points to goes in
+ * call->arena, which for aggregates lasts as long as the states do. Every kernel sees NULL arguments. */
+struct aggregate_kernels {
+    size_t state_size;
+    bool order_matters; /* as in collect_list */
+    /* Adds row i to the state at groups[i] + offset. */
+    int (*update)(const struct call *call, char *const *groups, size_t offset);
+    /* Adds every row to one state. May be NULL. */
+    int (*update_one)(const struct call *call, char *state);
+    /* Adds from[i] + offset, whose rows came later, to groups[i] + offset. Leaves `from` as it is, and may borrow
+     * from it, though never what a later update of `groups` would change. */
+    int (*merge)(const struct call *call, char *const *groups, char *const *from, size_t offset);
+    /* Sets result row i from groups[i] + offset. A window may update the state further, so results must survive that.
+     */
+    int (*finish)(const struct call *call, char *const *groups, size_t offset);
+};
+
+/* Takes one output row of a table function, as many values as it has columns. */
+typedef int emit_function(void *receiver, const struct value *values, struct error *err);
+
+enum window_kind {
+    WINDOW_ROW_NUMBER,
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
+    WINDOW_PERCENT_RANK,
+    WINDOW_CUME_DIST,
+    WINDOW_NTILE,       /* (BIGINT constant) */
+    WINDOW_LAG,         /* (value [, BIGINT constant [, default of the value's type]]) */
+    WINDOW_LEAD,        /* as LAG */
+    WINDOW_FIRST_VALUE, /* (value [, BOOLEAN constant: skip NULLs]) */
+    WINDOW_LAST_VALUE,  /* as FIRST_VALUE */
+};
+
+enum function_kind { FUNCTION_SCALAR, FUNCTION_AGGREGATE, FUNCTION_TABLE, FUNCTION_WINDOW };
+
+/* A function with its overload chosen. It never changes, so threads share it. */
+struct bound_function {
+    const char *name; /* canonical: "=" for "==" */
+    enum function_kind kind;
+    const struct type **arg_types; /* the binder casts each argument to these */
+    const struct type *type;       /* of the result; a table function's is a STRUCT of its columns */
+    bool is_volatile;              /* like rand(): never folded, shared or moved */
+    enum null_handling nulls;
+    const struct environment *environment;
+    const void *prepared; /* whatever binding worked out for the kernel, such as a compiled pattern */
+    union {
+        kernel_function *kernel;
+        const struct aggregate_kernels *aggregate;
+        /* Emits the rows that one input row generates. Their values last as the call's arena does. */
+        int (*generate)(const struct call *call, size_t row, emit_function *emit, void *receiver);
+        enum window_kind window;
+    };
+};
+
+struct argument {
+    const struct type *type;
+    const struct value *constant; /* NULL unless it is one */
+};
+
+/* False if there is no such function. Names are lower case. */
+bool function_find(const char *name, enum function_kind *kind);
+/* EINVAL says what is wrong with the name or the arguments. count(*) is "count" with none. */
+MUST_CHECK int function_bind(struct arena *arena, const struct environment *environment, const char *name,
+                             const struct argument *args, size_t arg_count, const struct bound_function **out,
+                             struct error *err);
