@@ -18,7 +18,7 @@
 
 /* Declares `item` as a pointer to each element in turn. */
 #define LIST_EACH(item, list)                                                                                          \
-    for (__typeof__((list)->items) item = (list)->items; item && item < (list)->items + (list)->count; item++)
+    for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)
 
 static inline void *list_grow(struct arena *arena, const void *items, size_t count, size_t *capacity, size_t size) {
     *capacity = MAX(count * 2, 4);
