@@ -1,0 +1,135 @@
+#include "query/func/coercion.h"
+
+#include "codec/value/cast.h"
+
+typedef const struct type *meet_function(struct arena *arena, const struct type *a, const struct type *b);
+
+static bool is_instant(const struct type *type) {
+    return type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP;
+}
+
+static bool is_exact(const struct type *type) {
+    return type_is_integer(type) || type->kind == TYPE_DECIMAL;
+}
+
+bool type_converts_implicitly(const struct type *from, const struct type *to) {
+    if (from->kind == TYPE_VOID)
+        return true;
+    if (from->layout == LAYOUT_NESTED || to->layout == LAYOUT_NESTED)
+        return type_equal(from, to);
+    if (type_is_string(to))
+        return type_is_string(from) || type_is_numeric(from) || is_instant(from);
+    if (type_is_string(from))
+        return to->kind == TYPE_DOUBLE;
+    return from->kind == to->kind || (type_is_numeric(from) && type_is_numeric(to) && from->kind < to->kind);
+}
+
+const struct type *type_as_decimal(struct arena *arena, const struct type *type) {
+    static const int digits[] = {
+        [TYPE_VOID] = 1, [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19};
+    return type->kind == TYPE_DECIMAL ? type : type_decimal(arena, digits[type->kind], 0);
+}
+
+/* Where the digits do not all fit, those before the point are kept. */
+static const struct type *meet_numbers(struct arena *arena, const struct type *a, const struct type *b) {
+    const struct type *higher = a->kind > b->kind ? a : b;
+    if (higher->kind != TYPE_DECIMAL)
+        return higher;
+    a = type_as_decimal(arena, a);
+    b = type_as_decimal(arena, b);
+    int whole = MAX(a->precision - a->scale, b->precision - b->scale);
+    int scale = MIN(MAX(a->scale, b->scale), DECIMAL_MAX_PRECISION - whole);
+    return type_decimal(arena, whole + scale, scale);
+}
+
+static const struct type *meet_structs(struct arena *arena, const struct type *a, const struct type *b,
+                                       meet_function *meet) {
+    if (a->fields.count != b->fields.count)
+        return NULL;
+    struct column_list fields = {0};
+    for (size_t i = 0; i < a->fields.count; i++) {
+        struct column field = {a->fields.items[i].name, meet(arena, a->fields.items[i].type, b->fields.items[i].type)};
+        if (!field.type)
+            return NULL;
+        LIST_PUSH(arena, &fields, field);
+    }
+    return type_struct(arena, fields);
+}
+
+/* What every use agrees on. `meet` settles the items of nested types. */
+static const struct type *meet_alike(struct arena *arena, const struct type *a, const struct type *b,
+                                     meet_function *meet) {
+    if (a->kind == TYPE_VOID)
+        return b;
+    if (b->kind == TYPE_VOID || type_equal(a, b))
+        return a;
+    if (type_is_numeric(a) && type_is_numeric(b))
+        return meet_numbers(arena, a, b);
+    if (type_is_string(a) && type_is_string(b))
+        return a->kind != b->kind ? type_of(TYPE_STRING) : a->length > b->length ? a : b;
+    if (is_instant(a) && is_instant(b))
+        return type_of(TYPE_TIMESTAMP);
+    if (a->kind != b->kind)
+        return NULL;
+    if (a->kind == TYPE_STRUCT)
+        return meet_structs(arena, a, b, meet);
+    const struct type *element = meet(arena, a->element, b->element);
+    if (!element || a->kind == TYPE_ARRAY)
+        return element ? type_array(arena, element) : NULL;
+    const struct type *key = meet(arena, a->key, b->key);
+    return key ? type_map(arena, key, element) : NULL;
+}
+
+const struct type *common_type(struct arena *arena, const struct type *a, const struct type *b) {
+    const struct type *type = meet_alike(arena, a, b, common_type), *string = type_of(TYPE_STRING);
+    if (type)
+        return type;
+    return type_converts_implicitly(a, string) && type_converts_implicitly(b, string) ? string : NULL;
+}
+
+const struct type *common_type_for_union(struct arena *arena, const struct type *a, const struct type *b) {
+    const struct type *type = meet_alike(arena, a, b, common_type_for_union);
+    return type || !(type_is_string(a) || type_is_string(b)) ? type : common_type(arena, a, b);
+}
+
+static const struct type *meet_to_compare(struct arena *arena, const struct type *a, const struct type *b) {
+    const struct type *type = meet_alike(arena, a, b, meet_to_compare);
+    if (type)
+        return type;
+    if (a->kind > b->kind)
+        return meet_to_compare(arena, b, a);
+    if (type_is_string(a) && b->layout != LAYOUT_NESTED)
+        return b;
+    bool counts = a->kind == TYPE_BOOLEAN || type_is_numeric(a);
+    return counts && (type_is_numeric(b) || type_is_string(b)) ? type_of(TYPE_DOUBLE) : NULL;
+}
+
+static bool survives_cast(struct arena *arena, const struct argument *constant, const struct type *type) {
+    struct value there, back;
+    struct error ignored;
+    return cast_value(arena, constant->type, *constant->constant, type, CAST_LENIENT, &there, &ignored) == 0 &&
+           cast_value(arena, type, there, constant->type, CAST_LENIENT, &back, &ignored) == 0 &&
+           value_compare(constant->type, constant->constant, &back) == 0;
+}
+
+static bool constant_fits(struct arena *arena, const struct argument *constant, const struct type *type) {
+    if (!type_is_string(constant->type))
+        return is_exact(constant->type) && is_exact(type) && survives_cast(arena, constant, type);
+    if (type->kind == TYPE_CHAR)
+        return constant->constant->text.size <= (size_t)type->length;
+    if (type->kind == TYPE_FLOAT)
+        return true;
+    return (is_exact(type) || type->kind == TYPE_BOOLEAN || type->kind == TYPE_VARCHAR) &&
+           survives_cast(arena, constant, type);
+}
+
+const struct type *common_type_for_comparison(struct arena *arena, const struct argument *operands, size_t count) {
+    const struct type *type = type_of(TYPE_VOID);
+    for (size_t i = 0; i < count && type; i++)
+        if (!operands[i].constant)
+            type = meet_to_compare(arena, type, operands[i].type);
+    for (size_t i = 0; i < count && type; i++)
+        if (operands[i].constant && !constant_fits(arena, &operands[i], type))
+            type = meet_to_compare(arena, type, operands[i].type);
+    return type;
+}
