@@ -17,6 +17,21 @@ const char *serde_class_name(enum serde_kind kind);
 MUST_CHECK int serde_open(struct arena *arena, enum serde_kind kind, const struct properties *properties,
                           struct column_list columns, const struct serde **out, struct error *err);
 
+/* What a row format expects, for those who convert other text into it. */
+struct serde_syntax {
+    enum serde_kind kind;
+    struct column_list columns;
+    struct slice field_delimiter;       /* DELIMITED and CSV; one byte, except for MultiDelimitSerDe */
+    char item_delimiter, key_delimiter; /* DELIMITED */
+    struct slice null_text;             /* DELIMITED; data is NULL in the others */
+    int escape, quote;                  /* a byte, or -1 for none */
+    bool escapes_line_breaks;           /* serialization.escape.crlf */
+    bool last_column_takes_rest;
+    const char *encoding; /* NULL for UTF-8 */
+};
+
+const struct serde_syntax *serde_syntax(const struct serde *serde);
+
 /* Reads rows, a batch at a time, and a column only when asked. One thread per decoder; it lives in the arena. */
 struct decoder;
 
@@ -30,7 +45,30 @@ MUST_CHECK int decoder_next(struct decoder *decoder, size_t max_rows, size_t *ro
  * out->type is the column's type; or STRING for any primitive column, which gives what CAST(column AS STRING) would,
  * borrowing the field's bytes where they already are that. */
 void decoder_column(struct decoder *decoder, size_t column, const row_index *rows, size_t count, struct vector *out);
+/* Since the decoder was made. An empty field in a column that is not text is NULL, and is not counted. A record that a
+ * RegexSerDe's pattern does not match counts once. */
 uint64_t decoder_unreadable_fields(const struct decoder *decoder);
+
+/* What is wrong with a row of the current batch. */
+struct row_fault {
+    enum {
+        FAULT_NONE,
+        FAULT_EXTRA_FIELDS, /* `column` is the first that the table lacks */
+        FAULT_UNREADABLE,   /* the field would read as NULL */
+        FAULT_CUT,          /* part of the field would be dropped: a fraction in an INT, the end of a VARCHAR */
+        FAULT_RECORD,       /* the record does not match the pattern, or is no JSON object, or leaves a quote open */
+    } kind;
+    size_t row, column;
+    struct slice text; /* the field, or the record; valid as long as the batch */
+};
+
+/* Reads every field of the batch and returns the first fault in it, by row and then by column. Faster than asking for
+ * each column. The decoder must want all columns. A row with too few fields is no fault. */
+struct row_fault decoder_check(struct decoder *decoder);
+/* How many fields a row of the batch has, extra ones included. The decoder must want all columns. */
+size_t decoder_field_count(const struct decoder *decoder, size_t row);
+/* A row of the batch as it was stored, without its LF. */
+struct slice decoder_record(const struct decoder *decoder, size_t row);
 
 /* Writes rows. One thread per encoder; it lives in the arena. */
 struct encoder;

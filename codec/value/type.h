@@ -39,6 +39,7 @@ enum layout {
 };
 
 enum { DECIMAL_MAX_PRECISION = 38, DECIMAL_INT_PRECISION = 18, TYPE_MAX_NESTING = 100 };
+enum { CHAR_MAX_LENGTH = 255, VARCHAR_MAX_LENGTH = 65535 };
 
 /* A table's column or a struct's field. */
 struct column {

@@ -1,0 +1,96 @@
+/* The proleptic Gregorian calendar, with no zones and no leap seconds. */
+#pragma once
+
+#include "codec/base/common.h"
+
+#define NANOS_PER_SECOND INT64_C(1000000000)
+#define SECONDS_PER_DAY INT64_C(86400)
+#define NANOS_PER_DAY (SECONDS_PER_DAY * NANOS_PER_SECOND)
+
+enum { DATE_MIN = -719528, DATE_MAX = 2932896 }; /* 0000-01-01 and 9999-12-31 */
+
+struct civil_date {
+    int32_t year;
+    int32_t month, day; /* from 1 */
+};
+
+struct civil_time {
+    struct civil_date date;
+    int32_t hour, minute, second, nanos;
+};
+
+static inline int64_t floor_divide(int64_t a, int64_t positive) {
+    return a / positive - (a % positive < 0);
+}
+
+static inline int64_t floor_modulo(int64_t a, int64_t positive) {
+    return a - floor_divide(a, positive) * positive;
+}
+
+static inline bool year_is_leap(int32_t year) {
+    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+}
+
+static inline int32_t days_in_month(int32_t year, int32_t month) {
+    return month == 2 ? 28 + year_is_leap(year) : 30 + ((month + (month >> 3)) & 1);
+}
+
+static inline bool civil_date_is_valid(struct civil_date date) {
+    return date.month >= 1 && date.month <= 12 && date.day >= 1 && date.day <= days_in_month(date.year, date.month);
+}
+
+/* Both count years from March, so that the leap day comes last, in eras of 400 years. */
+static inline int64_t date_from_civil(struct civil_date date) {
+    int64_t year = (int64_t)date.year - (date.month <= 2);
+    int64_t era = floor_divide(year, 400);
+    uint32_t year_of_era = (uint32_t)(year - era * 400);
+    uint32_t day_of_year = (153 * (uint32_t)(date.month + (date.month > 2 ? -3 : 9)) + 2) / 5;
+    return era * 146097 + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year + date.day - 719469;
+}
+
+static inline struct civil_date date_to_civil(int64_t days) {
+    int64_t era = floor_divide(days + 719468, 146097);
+    uint32_t day_of_era = (uint32_t)(days + 719468 - era * 146097);
+    uint32_t year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
+    uint32_t day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+    uint32_t month = (5 * day_of_year + 2) / 153;
+    return (struct civil_date){(int32_t)(era * 400 + year_of_era + (month >= 10)),
+                               (int32_t)(month < 10 ? month + 3 : month - 9),
+                               (int32_t)(day_of_year - (153 * month + 2) / 5 + 1)};
+}
+
+/* Monday is 1 and Sunday is 7. */
+static inline int date_weekday(int64_t days) {
+    return (int)floor_modulo(days + 3, 7) + 1;
+}
+
+static inline int128 timestamp_from_date(int64_t days) {
+    return (int128)days * NANOS_PER_DAY;
+}
+
+/* Whole seconds, rounded down. Also splits a day-time interval. */
+static inline int64_t timestamp_seconds(int128 nanos) {
+    if (nanos == (int64_t)nanos)
+        return floor_divide((int64_t)nanos, NANOS_PER_SECOND);
+    return (int64_t)(nanos / NANOS_PER_SECOND - (nanos % NANOS_PER_SECOND < 0));
+}
+
+/* What timestamp_seconds leaves over: 0 to 999,999,999. */
+static inline int32_t timestamp_nanos(int128 nanos) {
+    return (int32_t)(nanos - (int128)timestamp_seconds(nanos) * NANOS_PER_SECOND);
+}
+
+static inline int64_t timestamp_to_date(int128 nanos) {
+    return floor_divide(timestamp_seconds(nanos), SECONDS_PER_DAY);
+}
+
+static inline int128 timestamp_from_civil(struct civil_time time) {
+    int64_t second_of_day = ((int64_t)time.hour * 60 + time.minute) * 60 + time.second;
+    return (int128)(date_from_civil(time.date) * SECONDS_PER_DAY + second_of_day) * NANOS_PER_SECOND + time.nanos;
+}
+
+static inline struct civil_time timestamp_to_civil(int128 nanos) {
+    int32_t second = (int32_t)floor_modulo(timestamp_seconds(nanos), SECONDS_PER_DAY);
+    return (struct civil_time){date_to_civil(timestamp_to_date(nanos)), second / 3600, second / 60 % 60, second % 60,
+                               timestamp_nanos(nanos)};
+}

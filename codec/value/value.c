@@ -1,0 +1,75 @@
+#include "codec/value/value.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_reals(double a, double b) {
+    return isnan(a) || isnan(b) ? ORDER(!!isnan(a), !!isnan(b)) : ORDER(a, b);
+}
+
+static int compare_items(const struct type *type, struct items a, struct items b) {
+    for (size_t i = 0; i < MIN(a.count, b.count); i++) {
+        int order = value_compare(item_type(type, i), &a.values[i], &b.values[i]);
+        if (order)
+            return order;
+    }
+    return ORDER(a.count, b.count);
+}
+
+int value_compare(const struct type *type, const struct value *a, const struct value *b) {
+    if (a->null || b->null)
+        return ORDER(b->null, a->null);
+    switch (type->layout) {
+    case LAYOUT_BOOL:
+        return ORDER(a->boolean, b->boolean);
+    case LAYOUT_INT:
+        return ORDER(a->integer, b->integer);
+    case LAYOUT_REAL:
+        return compare_reals(a->real, b->real);
+    case LAYOUT_WIDE:
+        return ORDER(a->wide, b->wide);
+    case LAYOUT_TEXT:
+        return slice_compare(a->text, b->text);
+    default:
+        return compare_items(type, a->items, b->items);
+    }
+}
+
+static uint64_t hash_items(const struct type *type, struct items items) {
+    uint64_t hash = items.count;
+    for (size_t i = 0; i < items.count; i++) {
+        uint64_t item = value_hash(item_type(type, i), &items.values[i]);
+        hash = XXH3_64bits_withSeed(&item, sizeof item, hash);
+    }
+    return hash;
+}
+
+uint64_t value_hash(const struct type *type, const struct value *value) {
+    if (value->null)
+        return 0;
+    if (type->layout == LAYOUT_TEXT)
+        return XXH3_64bits(value->text.data, value->text.size);
+    if (type->layout == LAYOUT_NESTED)
+        return hash_items(type, value->items);
+    struct value canonical = *value;
+    if (type->layout == LAYOUT_REAL)
+        canonical.real = isnan(value->real) ? NAN : value->real + 0.0; /* adding zero turns -0.0 into 0.0 */
+    return XXH3_64bits(&canonical, layout_width(type->layout));
+}
+
+struct value value_copy(struct arena *arena, const struct type *type, const struct value *value) {
+    struct value copy = *value;
+    if (value->null)
+        return copy;
+    if (type->layout == LAYOUT_TEXT)
+        copy.text = arena_slice(arena, value->text);
+    if (type->layout == LAYOUT_NESTED) {
+        struct value *items = ARENA_ARRAY(arena, struct value, value->items.count);
+        for (size_t i = 0; i < value->items.count; i++)
+            items[i] = value_copy(arena, item_type(type, i), &value->items.values[i]);
+        copy.items.values = items;
+    }
+    return copy;
+}
