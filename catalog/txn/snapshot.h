@@ -1,0 +1,68 @@
+/* The warehouse as one commit left it. Opening one takes microseconds and never waits; threads may share it. While it
+ * is open, every file it names can be opened, so a daemon should not keep one longer than it needs.
+ *
+ * Results live in the caller's arena, sorted by name, and stay valid after the snapshot is released. Names are given in
+ * lower case. A lookup of something that is not there is ENOENT, with a message fit for a user. */
+#pragma once
+
+#include "catalog/meta/model.h"
+#include "catalog/txn/warehouse.h"
+
+struct snapshot;
+
+/* It is released with the arena. */
+MUST_CHECK int snapshot_open(struct arena *arena, struct warehouse *warehouse, struct snapshot **out,
+                             struct error *err);
+uint64_t snapshot_commit(const struct snapshot *snapshot);
+struct warehouse *snapshot_warehouse(const struct snapshot *snapshot);
+
+MUST_CHECK int snapshot_database(struct snapshot *snapshot, struct arena *arena, const char *name,
+                                 const struct database **out, struct error *err);
+MUST_CHECK int snapshot_databases(struct snapshot *snapshot, struct arena *arena, struct database_list *out,
+                                  struct error *err);
+
+/* Views too. A temporary table hides another of its name. */
+MUST_CHECK int snapshot_table(struct snapshot *snapshot, struct arena *arena, const char *database, const char *name,
+                              const struct table **out, struct error *err);
+MUST_CHECK int snapshot_tables(struct snapshot *snapshot, struct arena *arena, const char *database,
+                               struct table_list *out, struct error *err);
+
+/* With 'discover.partitions'='true', these three also find the directories of a listed table. */
+MUST_CHECK int snapshot_partition(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                  const char *name, const struct partition **out, struct error *err);
+/* Those at or below `branch`, which is "" or the start of a name in whole levels: "city=OSLO". */
+MUST_CHECK int snapshot_partitions(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                   const char *branch, struct partition_list *out, struct error *err);
+/* The directories one level below a branch, such as "day=3", at a cost that does not depend on what lies deeper.
+ * ENOENT if there is no such branch. With `out` NULL, only checks that, in O(log n). */
+MUST_CHECK int snapshot_branches(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                 const char *branch, struct string_list *out, struct error *err);
+
+MUST_CHECK int snapshot_file(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                             const struct partition *partition, const char *shown_name, const struct data_file **out,
+                             struct error *err);
+/* Appends to `out`. A listed directory is read now, but as of this snapshot for whatever hivefs has done to it. */
+MUST_CHECK int snapshot_files(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                              const struct partition *partition, struct file_list *out, struct error *err);
+/* Opens that version for reading, wherever later commits have moved it. The caller closes the descriptor, which keeps
+ * the bytes with no snapshot. The file may be longer than file->length. ESTALE if another program has changed it. */
+MUST_CHECK int data_file_open(const struct data_file *file, int *fd, struct error *err);
+/* What was committed with the file; empty if nothing was. */
+MUST_CHECK int snapshot_seek_index(struct snapshot *snapshot, struct arena *arena, const struct data_file *file,
+                                   struct slice *out, struct error *err);
+
+/* For estimates. O(log n), except that a listed table is listed. */
+MUST_CHECK int snapshot_totals(struct snapshot *snapshot, const struct table *table, struct table_totals *out,
+                               struct error *err);
+
+/* The table's latest version, in O(log n). */
+MUST_CHECK int snapshot_version(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                struct table_version *out, struct error *err);
+/* The versions that can still be read, oldest first. */
+MUST_CHECK int snapshot_history(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                struct version_list *out, struct error *err);
+/* Time travel: the table as it was. Use it with this snapshot like any other table. */
+MUST_CHECK int snapshot_table_at_version(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                         uint64_t number, const struct table **out, struct error *err);
+MUST_CHECK int snapshot_table_at_time(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                                      int64_t time, const struct table **out, struct error *err);

@@ -1,0 +1,44 @@
+/* A warehouse: Hive's directory layout, with the catalog and history under ".hivefs". Any number of processes may have
+ * it open. Each opens it once, after any fork, and shares the handle among its threads. */
+#pragma once
+
+#include "codec/base/buffer.h"
+
+#define WAREHOUSE_STATE ".hivefs"
+/* A mount has this type in /proc/self/mountinfo, with the warehouse's absolute path as its source. */
+#define MOUNT_TYPE "fuse.hivefs"
+/* Underneath a mount lies this symbolic link to the warehouse. As ".query" is then a directory, no one can write it. */
+#define MOUNTPOINT_MARKER ".query/warehouse"
+
+struct warehouse;
+
+/* The absolute path of the warehouse that -w means: `given` is a warehouse, which need not exist, or a mountpoint, up
+ * or down. NULL stands for $HIVEFS_WAREHOUSE, or else the one that the working directory is in. */
+MUST_CHECK int warehouse_find(struct arena *arena, const char *given, const char **path, struct error *err);
+/* Whether an absolute path lies on a hivefs mount, going by its text and the mount table alone, so that FUSE is not
+ * entered. If so, gives that mount's warehouse, and the rest of the path: "" or "sales/x". */
+bool warehouse_mounted_at(struct arena *arena, const char *path, const char **warehouse, const char **inside);
+
+/* Finishes what a crash left undone. With `create`, makes the directory and its catalog if they are missing. */
+MUST_CHECK int warehouse_open(const char *path, bool create, struct warehouse **out, struct error *err);
+/* After every snapshot and transaction has ended. Drops temporary tables. Accepts NULL. */
+void warehouse_close(struct warehouse *warehouse);
+/* Absolute, with no symbolic links. Other modules may keep files of their own under its WAREHOUSE_STATE. */
+const char *warehouse_path(const struct warehouse *warehouse);
+/* Grows with every commit by any process. Costs no system call. Says nothing of other programs' changes to listed
+ * directories. */
+uint64_t warehouse_latest_commit(struct warehouse *warehouse);
+
+/* Clears up after dead processes and releases history that has expired. Commits do as much; a daemon also calls this
+ * every few seconds. */
+MUST_CHECK int warehouse_maintain(struct warehouse *warehouse, struct error *err);
+/* Releases the oldest history that no reader holds, to free about `bytes`. False if there was none. For whoever meets
+ * ENOSPC, before trying again. */
+bool warehouse_make_room(struct warehouse *warehouse, uint64_t bytes);
+/* What all history costs. */
+uint64_t warehouse_history_bytes(struct warehouse *warehouse);
+
+/* Adds a line, after the time, to the activity log that ".log" shows. Line breaks become spaces. Never fails. */
+void warehouse_log(struct warehouse *warehouse, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends the recent lines, oldest first: at most half a megabyte. */
+MUST_CHECK int warehouse_read_log(struct warehouse *warehouse, struct buffer *into, struct error *err);
