@@ -1,5 +1,5 @@
 pkg_check_modules(CODEC REQUIRED IMPORTED_TARGET
-                  zlib libdeflate libisal snappy liblz4 libzstd libpcre2-8 yajl libxxhash)
+                  libisal snappy liblz4 libzstd libpcre2-8 yajl libxxhash)
 
 add_library(hivefs_codec STATIC)
 add_folder_sources(hivefs_codec)

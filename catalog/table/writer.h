@@ -8,7 +8,7 @@
 #include "codec/format/format.h"
 #include "codec/serde/serde.h"
 
-struct transaction;
+struct txn;
 struct table;
 
 /* What every write has. Zeroed members take defaults. */
@@ -21,7 +21,7 @@ struct write_context {
 /* A batch holds the data columns, as encoder_write takes them, and then a value for each key that is not static: of the
  * key's type, or STRING holding what CAST(value AS STRING) would give. */
 struct table_write {
-    struct transaction *transaction;
+    struct txn *txn;
     const struct table *table;
     const struct value *static_values; /* of the first keys, each of its key's type */
     size_t static_count;
@@ -60,6 +60,5 @@ struct partition;
 
 /* ALTER TABLE ... CONCATENATE: joins the files of an unpartitioned table (partition NULL) or of one partition, keeping
  * every record as it is, and buckets apart. */
-MUST_CHECK int table_concatenate(struct transaction *transaction, const struct table *table,
-                                 const struct partition *partition, const struct write_context *context,
-                                 struct write_totals *totals, struct error *err);
+MUST_CHECK int table_concatenate(struct txn *txn, const struct table *table, const struct partition *partition,
+                                 const struct write_context *context, struct write_totals *totals, struct error *err);

@@ -9,5 +9,5 @@ struct compressor;
 
 struct compressor *compressor_new(struct arena *arena);
 /* Appends one complete stream. `plain` is under 1 GiB. */
-void compress_whole(struct compressor *compressor, enum compression compression, struct slice plain,
-                    struct buffer *out);
+MUST_CHECK int compress_whole(struct compressor *compressor, enum compression compression, struct slice plain,
+                              struct buffer *out, struct error *err);

@@ -5,9 +5,10 @@
 #include "codec/compress/compression.h"
 
 enum file_format { FORMAT_TEXT, FORMAT_SEQUENCE };
+enum { FILE_FORMAT_COUNT = FORMAT_SEQUENCE + 1 };
 
 /* An open file of rows. It is only ever read by offset, so threads can share the descriptor. */
-struct data_file {
+struct stored_file {
     int fd;           /* borrowed */
     uint64_t size;    /* bytes past this are not part of it, and a file that ends sooner is an error */
     const char *name; /* what errors call it */
@@ -23,7 +24,7 @@ struct file_summary {
 };
 
 /* Whether the file's text is just its bytes. */
-static inline bool data_file_is_plain(const struct data_file *file) {
+static inline bool stored_file_is_plain(const struct stored_file *file) {
     return file->format == FORMAT_TEXT && file->compression == COMPRESSION_NONE;
 }
 
@@ -37,4 +38,4 @@ enum { FILE_SIGNATURE_BYTES = 16 };
 /* By a file's first bytes: what is no SequenceFile is text. */
 enum file_format file_format_of_signature(struct slice start);
 /* Describes a regular file that belongs to no table: by its first bytes, or else by its name's suffix. */
-MUST_CHECK int data_file_identify(int fd, const char *name, struct data_file *file, struct error *err);
+MUST_CHECK int stored_file_identify(int fd, const char *name, struct stored_file *file, struct error *err);

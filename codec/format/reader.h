@@ -17,15 +17,15 @@ struct read_options {
 struct file_reader;
 
 /* If not, a reader is given the whole file. */
-bool file_is_splittable(const struct data_file *file, const struct read_options *options);
+bool file_is_splittable(const struct stored_file *file, const struct read_options *options);
 
 struct file_reader *file_reader_new(struct arena *arena);
 /* Covers the lines, or the runs of records after a sync mark, that start in [begin, end). Copies both structs. */
-MUST_CHECK int file_reader_start(struct file_reader *reader, const struct data_file *file,
+MUST_CHECK int file_reader_start(struct file_reader *reader, const struct stored_file *file,
                                  const struct read_options *options, uint64_t begin, uint64_t end, struct error *err);
 /* The chunk is valid until the next call; its text is empty at the end. */
 MUST_CHECK int file_reader_next(struct file_reader *reader, struct chunk *chunk, struct error *err);
-/* Hive's BLOCK__OFFSET__INSIDE__FILE for each record of the latest chunk: appends a uint64_t for each. */
+/* Hive's BLOCK__OFFSET__INSIDE__FILE for each record of the latest chunk: refills the buffer with uint64_ts. */
 void file_reader_offsets(const struct file_reader *reader, struct buffer *offsets);
 
 /* What a SequenceFile's records so far held that their text does not show. */
@@ -37,7 +37,7 @@ struct text_losses {
 
 /* Decodes the whole file, on all cores where it can, and so proves it sound. The index goes in the arena. `losses` may
  * be NULL. */
-MUST_CHECK int file_measure(struct arena *arena, const struct data_file *file, struct file_summary *summary,
+MUST_CHECK int file_measure(struct arena *arena, const struct stored_file *file, struct file_summary *summary,
                             struct text_losses *losses, struct error *err);
 
 /* chunk->records, counted if need be. */

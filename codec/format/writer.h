@@ -19,7 +19,7 @@ MUST_CHECK int write_options_choose(enum file_format format, const struct proper
                                     struct write_options *options, struct error *err);
 /* The options with which blocks can be added to a file. EOPNOTSUPP for a SequenceFile that is not as Hive writes them.
  */
-MUST_CHECK int write_options_of_file(const struct data_file *file, struct write_options *options, struct error *err);
+MUST_CHECK int write_options_of_file(const struct stored_file *file, struct write_options *options, struct error *err);
 
 struct block {
     struct slice stored;

@@ -1,0 +1,46 @@
+/* What each file format gives reader.c and writer.c. A new format adds a `struct backend` and a row in format.c.
+ * Private to this folder. */
+#pragma once
+
+#include "codec/compress/compress.h"
+#include "codec/compress/decompress.h"
+#include "codec/format/reader.h"
+#include "codec/format/source.h"
+#include "codec/format/writer.h"
+
+#define NO_RESTART UINT64_MAX
+
+/* The part of a reader that all formats share. */
+struct reading {
+    struct source source;
+    struct decompressor *decompressor;
+    struct read_options options; /* a format that skips the header and footer itself clears their counts */
+    uint64_t begin, end;
+    uint64_t restart; /* a `begin` from which an exact reader would give the latest chunk first, or NO_RESTART */
+    struct text_losses losses;
+};
+
+struct block_encoder {
+    struct compressor *compressor;
+    struct buffer *stored;
+    struct buffer *scratch[2];
+};
+
+struct backend {
+    void *(*new_reader)(struct arena *arena, struct reading *reading);
+    int (*start)(void *reader, struct error *err);
+    int (*next)(void *reader, struct chunk *chunk, struct error *err);
+    void (*offsets)(const void *reader, struct buffer *offsets);
+
+    /* Sets block->stored, given the rest of the block and the encoder's buffers empty. */
+    int (*encode)(struct block_encoder *encoder, const struct write_options *options, const struct chunk *chunk,
+                  struct block *block, struct error *err);
+    /* These two may be NULL. */
+    void (*encode_header)(const struct write_options *options, struct buffer *out);
+    int (*options_of_file)(struct source *source, struct write_options *options, struct error *err);
+};
+
+extern const struct backend text_backend, sequence_backend;
+
+const struct backend *file_format_backend(enum file_format format);
+const struct reading *file_reader_state(const struct file_reader *reader);

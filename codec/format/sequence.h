@@ -1,0 +1,48 @@
+/* Hadoop's SequenceFile. After a header that ends in a 16-byte hash, it has one of three layouts:
+ *
+ *     plain  = { [mark] Int key+value bytes, Int key bytes, key, value } [mark]
+ *     record = the same, with each value compressed alone
+ *     block  = { mark, VInt records, 4 x (VInt bytes, compressed: key lengths, keys, value lengths, values) }
+ *
+ * A mark is the Int -1 and then the hash. Private to this folder. */
+#pragma once
+
+#include "codec/format/backend.h"
+#include "codec/format/writable.h"
+
+#define SYNC_ESCAPE "\xff\xff\xff\xff"
+
+enum { SEQUENCE_VERSION = 6, SYNC_MARK_BYTES = INT_BYTES + SYNC_HASH_BYTES };
+
+struct sequence_header {
+    int version; /* the first has no marks */
+    struct writable key, value;
+    enum compression compression;
+    bool in_blocks;
+    char mark[SYNC_MARK_BYTES];
+    uint64_t size;
+};
+
+/* A position in a file's stored bytes. What it gives lasts until the next call. */
+struct sequence_input {
+    struct source *source;
+    uint64_t position;
+};
+
+static inline int sequence_take(struct sequence_input *input, size_t size, struct slice *bytes, struct error *err) {
+    TRY(source_view(input->source, input->position, size, bytes, err));
+    bytes->size = size;
+    input->position += size;
+    return 0;
+}
+
+/* Takes a VInt that must be from 0 to `most`; `what` names it in an error. */
+MUST_CHECK int sequence_take_count(struct sequence_input *input, const char *what, size_t most, size_t *count,
+                                   struct error *err);
+MUST_CHECK int sequence_header_read(struct source *source, struct sequence_header *header, struct error *err);
+
+/* The writing half of sequence_backend. */
+void sequence_encode_header(const struct write_options *options, struct buffer *out);
+int sequence_encode(struct block_encoder *encoder, const struct write_options *options, const struct chunk *chunk,
+                    struct block *block, struct error *err);
+int sequence_options_of_file(struct source *source, struct write_options *options, struct error *err);

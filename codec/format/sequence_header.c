@@ -1,0 +1,91 @@
+#include "codec/format/sequence.h"
+
+#include <inttypes.h>
+
+enum { NAME_MAX_BYTES = 1000, METADATA_MAX_PAIRS = 100000 };
+
+/* What each version added. */
+enum { HAS_MARKS = 2, HAS_COMPRESSION = 3, HAS_BLOCKS = 4, HAS_CODEC = 5, HAS_METADATA = 6 };
+
+int sequence_take_count(struct sequence_input *input, const char *what, size_t most, size_t *count, struct error *err) {
+    uint64_t start = input->position;
+    struct slice bytes;
+    int64_t value = -1;
+    TRY(source_view(input->source, start, 1, &bytes, err));
+    TRY(sequence_take(input, vint_size(bytes.data[0]), &bytes, err));
+    if (!vint_take(&bytes, &value) || value < 0 || (uint64_t)value > most)
+        return SOURCE_CORRUPT(input->source, start, err, "%s is %" PRId64 ", not from 0 to %zu", what, value, most);
+    *count = (size_t)value;
+    return 0;
+}
+
+static int take_number(struct sequence_input *input, size_t width, size_t *number, struct error *err) {
+    struct slice bytes;
+    TRY(sequence_take(input, width, &bytes, err));
+    *number = big_endian_get(bytes.data, width);
+    return 0;
+}
+
+static int take_name(struct sequence_input *input, int version, struct slice *name, struct error *err) {
+    size_t size;
+    TRY(version < HAS_BLOCKS ? take_number(input, 2, &size, err)
+                             : sequence_take_count(input, "the length of a class name", NAME_MAX_BYTES, &size, err));
+    return sequence_take(input, size, name, err);
+}
+
+static int take_compression(struct sequence_input *input, struct sequence_header *header, struct error *err) {
+    size_t compressed = 0, in_blocks = 0;
+    if (header->version >= HAS_COMPRESSION)
+        TRY(take_number(input, 1, &compressed, err));
+    if (header->version >= HAS_BLOCKS)
+        TRY(take_number(input, 1, &in_blocks, err));
+    if (compressed > 1 || in_blocks > compressed)
+        return SOURCE_CORRUPT(input->source, input->position - 1, err, "the header's compression flags are corrupt");
+    header->compression = compressed ? COMPRESSION_ZLIB : COMPRESSION_NONE;
+    header->in_blocks = in_blocks;
+    if (!compressed || header->version < HAS_CODEC)
+        return 0;
+    uint64_t start = input->position;
+    struct slice name;
+    TRY(take_name(input, header->version, &name, err));
+    return compression_of_class(name, &header->compression, err) ? source_locate(input->source, start, err) : 0;
+}
+
+static int skip_metadata(struct sequence_input *input, struct error *err) {
+    size_t pairs, size;
+    TRY(take_number(input, INT_BYTES, &pairs, err));
+    if (pairs > METADATA_MAX_PAIRS)
+        return SOURCE_CORRUPT(input->source, input->position - INT_BYTES, err,
+                              "the header claims %zu pairs of metadata; the limit is %d", pairs, METADATA_MAX_PAIRS);
+    for (size_t i = 0; i < 2 * pairs; i++) {
+        TRY(sequence_take_count(input, "the length of some metadata", INT32_MAX, &size, err));
+        input->position += size;
+    }
+    return 0;
+}
+
+int sequence_header_read(struct source *source, struct sequence_header *header, struct error *err) {
+    struct sequence_input input = {source, 0};
+    struct slice bytes;
+    TRY(source_view(source, 0, MIN(3, source->file.size), &bytes, err));
+    if (!slice_starts_with(bytes, SLICE("SEQ")))
+        return SOURCE_CORRUPT(source, 0, err, "it is not a SequenceFile");
+    TRY(sequence_take(&input, 4, &bytes, err));
+    header->version = (uint8_t)bytes.data[3];
+    if (header->version < 1 || header->version > SEQUENCE_VERSION)
+        return SOURCE_CORRUPT(source, 3, err, "SequenceFile version %d is not known", header->version);
+
+    TRY(take_name(&input, header->version, &bytes, err));
+    writable_of_class(bytes, &header->key);
+    TRY(take_name(&input, header->version, &bytes, err));
+    writable_of_class(bytes, &header->value);
+    TRY(take_compression(&input, header, err));
+    if (header->version >= HAS_METADATA)
+        TRY(skip_metadata(&input, err));
+    if (header->version >= HAS_MARKS) {
+        TRY(sequence_take(&input, SYNC_HASH_BYTES, &bytes, err));
+        memcpy(mempcpy(header->mark, SYNC_ESCAPE, INT_BYTES), bytes.data, SYNC_HASH_BYTES);
+    }
+    header->size = input.position;
+    return 0;
+}

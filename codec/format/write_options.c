@@ -1,0 +1,58 @@
+#include "codec/format/backend.h"
+
+#include <sys/random.h>
+
+/* Of a setting that Hadoop has renamed, the name that was set last. The list ends in NULL. */
+static const struct property *find_setting(const struct properties *settings, const char *const *names) {
+    for (size_t i = settings ? settings->count : 0; i-- > 0;)
+        for (const char *const *name = names; *name; name++)
+            if (strcmp(settings->items[i].name, *name) == 0)
+                return &settings->items[i];
+    return NULL;
+}
+
+static int choose_layout(const struct properties *settings, struct write_options *options, struct error *err) {
+    static const char *const names[] = {"mapreduce.output.fileoutputformat.compress.type",
+                                        "mapred.output.compression.type", "io.seqfile.compression.type", NULL};
+    const struct property *setting = find_setting(settings, names);
+    struct slice layout = setting ? slice_trim(setting->value) : SLICE("BLOCK");
+    options->each_record = slice_is_word(layout, "RECORD");
+    if (slice_is_word(layout, "NONE"))
+        options->compression = COMPRESSION_NONE;
+    else if (!options->each_record && !slice_is_word(layout, "BLOCK"))
+        return fail(err, EINVAL, "%s must be NONE, RECORD or BLOCK, not \"%.*s\"", setting->name, SLICE_ARGS(layout));
+    return 0;
+}
+
+int write_options_choose(enum file_format format, const struct properties *settings, struct write_options *options,
+                         struct error *err) {
+    static const char *const codec_names[] = {"mapreduce.output.fileoutputformat.compress.codec",
+                                              "mapred.output.compression.codec", NULL};
+    *options = (struct write_options){.format = format};
+    bool compress = format == FORMAT_SEQUENCE;
+    TRY(properties_get_bool(settings, "hive.exec.compress.output", &compress, err));
+    if (compress) {
+        const struct property *codec = find_setting(settings, codec_names);
+        options->compression = COMPRESSION_ZLIB;
+        if (codec && compression_of_class(slice_trim(codec->value), &options->compression, err))
+            return fail_within(err, "%s", codec->name);
+    }
+    if (format != FORMAT_SEQUENCE)
+        return 0;
+    if (getentropy(options->sync_hash, SYNC_HASH_BYTES) != 0)
+        return fail_errno(err, "could not make a sync mark");
+    return compress ? choose_layout(settings, options, err) : 0;
+}
+
+int write_options_of_file(const struct stored_file *file, struct write_options *options, struct error *err) {
+    const struct backend *backend = file_format_backend(file->format);
+    *options = (struct write_options){.format = file->format, .compression = file->compression};
+    if (!backend->options_of_file)
+        return 0;
+    if (file->size == 0)
+        return write_options_choose(file->format, NULL, options, err);
+    struct buffer window = {0};
+    int code = backend->options_of_file(&(struct source){.file = *file, .window = &window}, options, err);
+    buffer_free(&window);
+    return code;
+}
