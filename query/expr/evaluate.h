@@ -10,7 +10,8 @@ struct evaluator;
  * caller empties between batches. */
 struct evaluator *evaluator_new(struct arena *arena, struct arena *scratch, const struct expr *expr,
                                 const struct variable_list *inputs);
-/* Row i of *out is the value for rows[i]. It is valid until the next call, and may be one of the columns. */
+/* Row i of *out is the value for rows[i]; the rows ascend. It is valid until the next call, and may be one of the
+ * columns. */
 MUST_CHECK int evaluate(struct evaluator *evaluator, const struct vector *columns, const row_index *rows, size_t count,
                         const struct vector **out, struct error *err);
 /* Lists those of the rows for which a BOOLEAN expression is true. `kept` may be `rows`. */

@@ -1,0 +1,43 @@
+#include "query/expr/keys.h"
+
+static ALWAYS_INLINE uint64_t hash_one(const struct vector *key, enum layout layout, size_t row) {
+    switch (layout) {
+    case LAYOUT_BOOL:
+        return key->booleans[row];
+    case LAYOUT_INT:
+        return (uint64_t)key->integers[row];
+    case LAYOUT_REAL:
+        return real_key(key->reals[row]);
+    case LAYOUT_WIDE:
+        return hash_word(0, (uint64_t)(key->wides[row] >> 64)) + (uint64_t)key->wides[row];
+    default: {
+        struct value value = vector_get(key, row);
+        return value_hash(key->type, &value);
+    }
+    }
+}
+
+/* Each key's hash is added to a multiple of those before it, so that a constant key is hashed once. */
+static ALWAYS_INLINE void mix_key(struct vector key, enum layout layout, size_t rows, uint64_t *restrict hashes) {
+    enum { STEP = 0x2545f491 };
+    uint64_t hash = 0;
+    size_t hashed = key.constant ? MIN(rows, 1) : rows;
+    for (size_t i = 0; i < hashed; i++) {
+        hash = layout == LAYOUT_TEXT ? hash_text(0, key.texts[i]) : hash_word(0, hash_one(&key, layout, i));
+        hashes[i] = hashes[i] * STEP + hash;
+    }
+    for (size_t i = hashed; i < rows; i++)
+        hashes[i] = hashes[i] * STEP + hash;
+}
+
+void hash_keys(const struct vector *keys, size_t key_count, size_t rows, uint64_t *hashes) {
+    memset(hashes, 0, rows * sizeof *hashes);
+    for (const struct vector *key = keys; key < keys + key_count; key++) {
+        if (key->type->layout == LAYOUT_INT)
+            mix_key(*key, LAYOUT_INT, rows, hashes);
+        else if (key->type->layout == LAYOUT_TEXT)
+            mix_key(*key, LAYOUT_TEXT, rows, hashes);
+        else
+            mix_key(*key, key->type->layout, rows, hashes);
+    }
+}

@@ -1,0 +1,67 @@
+/* Hashing and equality of single keys, for the inner loops of IN, joins and grouping. */
+#pragma once
+
+#include "codec/value/vector.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+enum { SHORT_TEXT = 16 };
+
+/* Text of at most SHORT_TEXT bytes, padded with zeros. */
+struct short_text {
+    uint64_t low, high;
+};
+
+/* Reads past the text's end where that stays within a page, which spares a branch on its length. */
+static ALWAYS_INLINE struct short_text short_text_load(const char *data, size_t size) {
+    static const uint8_t masks[2 * SHORT_TEXT] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                                  255, 255, 255, 255, 255, 255, 255, 255};
+    struct short_text text = {0}, mask;
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+    enum { PAGE = 4096 };
+    if (!UNLIKELY(((uintptr_t)data - 1) % PAGE >= PAGE - SHORT_TEXT))
+        memcpy(&text, data, sizeof text);
+    else
+#endif
+        if (size) {
+        char padded[SHORT_TEXT] = {0};
+        memcpy(&text, memcpy(padded, data, size), sizeof text);
+    }
+    memcpy(&mask, masks + SHORT_TEXT - size, sizeof mask);
+    return (struct short_text){text.low & mask.low, text.high & mask.high};
+}
+
+static ALWAYS_INLINE bool text_equal(struct slice a, struct slice b) {
+    if (a.size != b.size)
+        return false;
+    if (a.size > SHORT_TEXT)
+        return memcmp(a.data, b.data, a.size) == 0;
+    struct short_text x = short_text_load(a.data, a.size), y = short_text_load(b.data, a.size);
+    return ((x.low ^ y.low) | (x.high ^ y.high)) == 0;
+}
+
+/* The bits of a double, the same for all that compare equal. */
+static inline uint64_t real_key(double real) {
+    uint64_t bits;
+    real = isnan(real) ? NAN : real + 0.0;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
+static ALWAYS_INLINE uint64_t hash_word(uint64_t seed, uint64_t word) {
+    uint128 product = (uint128)(word ^ seed ^ 0x243f6a8885a308d3U) * 0x9e3779b97f4a7c15U;
+    uint64_t folded = ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93U;
+    return folded ^ (folded >> 32);
+}
+
+static ALWAYS_INLINE uint64_t hash_text(uint64_t seed, struct slice text) {
+    if (text.size > SHORT_TEXT)
+        return hash_word(seed, XXH3_64bits(text.data, text.size));
+    struct short_text words = short_text_load(text.data, text.size);
+    uint128 high = (uint128)(words.high ^ 0x13198a2e03707344U) * (0xa4093822299f31d1U + 2 * text.size);
+    return hash_word(seed + ((uint64_t)high ^ (uint64_t)(high >> 64)), words.low);
+}
+
+/* One hash for each row of the key columns. A NULL hashes as the zero that it holds. */
+void hash_keys(const struct vector *keys, size_t key_count, size_t rows, uint64_t *hashes);
