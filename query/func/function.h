@@ -78,6 +78,7 @@ struct bound_function {
     bool is_volatile;              /* like rand(): never folded, shared or moved */
     enum null_handling nulls;
     const struct environment *environment;
+    int variant;          /* tells apart the functions that share a kernel */
     const void *prepared; /* whatever binding worked out for the kernel, such as a compiled pattern */
     union {
         kernel_function *kernel;

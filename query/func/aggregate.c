@@ -1,0 +1,262 @@
+/* count, sum, avg, min and max. A NULL row holds zero, so sums add it like any other and only counts leave it out. */
+#include "query/func/aggregate.h"
+
+#include <math.h>
+
+static size_t count_present(const struct vector *arg, size_t rows) {
+    uint32_t nulls = 0;
+    for (size_t i = 0, checked = arg->has_nulls ? rows : 0; i < checked; i++)
+        nulls += arg->nulls[i];
+    return rows - nulls;
+}
+
+static bool all_present(const struct call *call, size_t row) {
+    bool present = true;
+    for (size_t i = 0; i < call->arg_count; i++)
+        present &= !null_at(call, i, row);
+    return present;
+}
+
+static bool any_nulls(const struct call *call) {
+    bool any = false;
+    for (size_t i = 0; i < call->arg_count; i++)
+        any |= call->args[i].has_nulls;
+    return any;
+}
+
+static int count_update(const struct call *call, char *const *groups, size_t offset) {
+    bool checks = any_nulls(call);
+    for (size_t row = 0, rows = call->rows; row < rows; row++)
+        *(int64_t *)(groups[row] + offset) += !checks || all_present(call, row);
+    return 0;
+}
+
+static int count_update_one(const struct call *call, char *state) {
+    int64_t *count = (int64_t *)state;
+    if (call->arg_count <= 1)
+        *count += call->arg_count ? count_present(&call->args[0], call->rows) : call->rows;
+    else
+        for (size_t row = 0; row < call->rows; row++)
+            *count += all_present(call, row);
+    return 0;
+}
+
+MERGE_KERNEL(count_merge, int64_t) {
+    *state += *from;
+}
+
+STATE_KERNEL(count_finish, int64_t) {
+    return give_integer(call, row, *state);
+}
+
+static const struct aggregate_kernels count = {sizeof(int64_t),  false,       count_update,
+                                               count_update_one, count_merge, count_finish};
+
+enum { SUM, SUM_OR_ZERO, AVERAGE };
+
+/* 128 bits make the answer the same in whatever order rows come: only the final sum has to fit its type. */
+struct total {
+    union {
+        int128 exact;
+        double real;
+    };
+    uint64_t count; /* with OVERFLOWED */
+};
+
+#define OVERFLOWED ((uint64_t)1 << 63)
+
+static ALWAYS_INLINE void add_wide(struct total *total, int128 value) {
+    __int128 sum;
+    if (UNLIKELY(__builtin_add_overflow(total->exact, value, &sum)))
+        total->count |= OVERFLOWED;
+    total->exact = sum;
+}
+
+#define TOTAL_KERNELS(name, T, add)                                                                                    \
+    static int name##_update(const struct call *call, char *const *groups, size_t offset) {                            \
+        const struct vector arg = call->args[0];                                                                       \
+        for (size_t row = 0, rows = call->rows; row < rows; row++) {                                                   \
+            struct total *total = (struct total *)(groups[row] + offset);                                              \
+            T value = ((const T *)arg.data)[row];                                                                      \
+            add;                                                                                                       \
+            total->count += !vector_is_null(&arg, row);                                                                \
+        }                                                                                                              \
+        return 0;                                                                                                      \
+    }                                                                                                                  \
+    static int name##_update_one(const struct call *call, char *state) {                                               \
+        struct total local = *(struct total *)state, *total = &local;                                                  \
+        for (const T *at = call->args[0].data, *end = at + call->rows; at < end; at++) {                               \
+            T value = *at;                                                                                             \
+            add;                                                                                                       \
+        }                                                                                                              \
+        local.count += count_present(&call->args[0], call->rows);                                                      \
+        *(struct total *)state = local;                                                                                \
+        return 0;                                                                                                      \
+    }
+
+TOTAL_KERNELS(short_total, int64_t, total->exact += value)
+TOTAL_KERNELS(wide_total, int128, add_wide(total, value))
+TOTAL_KERNELS(real_total, double, total->real += value)
+
+MERGE_KERNEL(exact_total_merge, struct total) {
+    add_wide(state, from->exact);
+    state->count = (state->count + (from->count & ~OVERFLOWED)) | (from->count & OVERFLOWED);
+}
+
+MERGE_KERNEL(real_total_merge, struct total) {
+    state->real += from->real;
+    state->count += from->count;
+}
+
+static bool has_no_answer(const struct call *call, const struct total *total) {
+    return total->count & OVERFLOWED || (total->count == 0 && call->function->variant != SUM_OR_ZERO);
+}
+
+STATE_KERNEL(exact_total_finish, struct total) {
+    const struct type *type = call->result->type;
+    if (has_no_answer(call, state))
+        return give_null(call, row);
+    if (type->kind == TYPE_DOUBLE)
+        return give_real(call, row, (double)state->exact / (double)state->count);
+    if (type->kind == TYPE_BIGINT)
+        return state->exact == (int64_t)state->exact ? give_exact(call, row, state->exact)
+                                                     : give_checked_integer(call, row, state->exact);
+    int128 result = state->exact;
+    if (call->function->variant == AVERAGE &&
+        !decimal_divide(state->exact, call->function->arg_types[0]->scale, state->count, 0, type->scale, &result))
+        return give_null(call, row);
+    return give_decimal(call, row, result);
+}
+
+STATE_KERNEL(real_total_finish, struct total) {
+    if (has_no_answer(call, state))
+        return give_null(call, row);
+    return give_real(call, row, call->function->variant == AVERAGE ? state->real / (double)state->count : state->real);
+}
+
+static int bind_total(struct binding *binding) {
+    static const struct aggregate_kernels kernels[] = {
+        [LAYOUT_INT] = {sizeof(struct total), false, short_total_update, short_total_update_one, exact_total_merge,
+                        exact_total_finish},
+        [LAYOUT_WIDE] = {sizeof(struct total), false, wide_total_update, wide_total_update_one, exact_total_merge,
+                         exact_total_finish},
+        [LAYOUT_REAL] = {sizeof(struct total), false, real_total_update, real_total_update_one, real_total_merge,
+                         real_total_finish},
+    };
+    struct bound_function *bound = binding->bound;
+    const struct type *type = bound->arg_types[0];
+    bound->aggregate = &kernels[type->layout];
+    if (type->kind != TYPE_DECIMAL) {
+        bound->type = type_of(type_is_integer(type) && bound->variant != AVERAGE ? TYPE_BIGINT : TYPE_DOUBLE);
+        return 0;
+    }
+    int precision = MIN(type->precision + (bound->variant == AVERAGE ? 4 : 10), DECIMAL_MAX_PRECISION);
+    bound->type = type_decimal(binding->arena, precision,
+                               type->scale + (bound->variant == AVERAGE ? precision - type->precision : 0));
+    return 0;
+}
+
+/* The variant is 1 for max and -1 for min. */
+#define EXTREME_KERNELS(name, T, less)                                                                                 \
+    struct name {                                                                                                      \
+        T value;                                                                                                       \
+        uint64_t present; /* as wide as this to keep states aligned */                                                 \
+    };                                                                                                                 \
+    static ALWAYS_INLINE void name##_offer(struct name *state, T value, bool largest) {                                \
+        T a = largest ? state->value : value, b = largest ? value : state->value;                                      \
+        state->value = (less) | !state->present ? value : state->value;                                                \
+        state->present = true;                                                                                         \
+    }                                                                                                                  \
+    STATE_KERNEL(name##_update, struct name) {                                                                         \
+        if (!null_at(call, 0, row))                                                                                    \
+            name##_offer(state, ((const T *)call->args[0].data)[row], call->function->variant > 0);                    \
+        return 0;                                                                                                      \
+    }                                                                                                                  \
+    static int name##_update_one(const struct call *call, char *state) {                                               \
+        struct name local = *(struct name *)state;                                                                     \
+        for (size_t row = 0; row < call->rows; row++)                                                                  \
+            name##_update_row(call, row, &local);                                                                      \
+        *(struct name *)state = local;                                                                                 \
+        return 0;                                                                                                      \
+    }                                                                                                                  \
+    MERGE_KERNEL(name##_merge, struct name) {                                                                          \
+        if (from->present)                                                                                             \
+            name##_offer(state, from->value, call->function->variant > 0);                                             \
+    }                                                                                                                  \
+    STATE_KERNEL(name##_finish, struct name) {                                                                         \
+        ((T *)call->result->data)[row] = state->value;                                                                 \
+        return state->present ? 0 : give_null(call, row);                                                              \
+    }                                                                                                                  \
+    static const struct aggregate_kernels name = {sizeof(struct name), false,        name##_update,                    \
+                                                  name##_update_one,   name##_merge, name##_finish};
+
+EXTREME_KERNELS(extreme_boolean, uint8_t, a < b)
+EXTREME_KERNELS(extreme_integer, int64_t, a < b)
+EXTREME_KERNELS(extreme_wide, int128, a < b)
+EXTREME_KERNELS(extreme_real, double, !(a >= b) & !isunordered(a, a))
+
+/* Text or a nested value. Text is overwritten in place, so that rising input does not fill the arena. */
+struct borrowed {
+    struct value value;
+    uint32_t room; /* 0 once anyone else may be looking at the text */
+    bool present;
+};
+
+static ALWAYS_INLINE bool improves(const struct call *call, const struct borrowed *state, const struct value *value) {
+    const struct type *type = call->function->type;
+    if (!state->present)
+        return true;
+    int order = type->layout == LAYOUT_TEXT ? slice_compare(value->text, state->value.text)
+                                            : value_compare(type, value, &state->value);
+    return call->function->variant > 0 ? order > 0 : order < 0;
+}
+
+STATE_KERNEL(borrowed_update, struct borrowed) {
+    struct value value = value_at(call, 0, row);
+    if (value.null || !improves(call, state, &value))
+        return 0;
+    bool is_text = call->function->type->layout == LAYOUT_TEXT;
+    if (is_text && value.text.size && value.text.size <= state->room)
+        state->value.text =
+            (struct slice){memcpy((char *)state->value.text.data, value.text.data, value.text.size), value.text.size};
+    else
+        *state = (struct borrowed){value_copy(call->arena, call->function->type, &value),
+                                   is_text ? (uint32_t)value.text.size : 0, true};
+    return 0;
+}
+
+MERGE_KERNEL(borrowed_merge, struct borrowed) {
+    if (from->present && improves(call, state, &from->value))
+        *state = (struct borrowed){from->value, 0, true};
+}
+
+STATE_KERNEL(borrowed_finish, struct borrowed) {
+    state->room = 0;
+    return give_value(call, row, state->present ? state->value : NULL_VALUE);
+}
+
+static const struct aggregate_kernels extreme_borrowed = {
+    sizeof(struct borrowed), false, borrowed_update, NULL, borrowed_merge, borrowed_finish};
+
+static int bind_extreme(struct binding *binding) {
+    static const struct aggregate_kernels *const kernels[] = {
+        [LAYOUT_BOOL] = &extreme_boolean, [LAYOUT_INT] = &extreme_integer,   [LAYOUT_REAL] = &extreme_real,
+        [LAYOUT_WIDE] = &extreme_wide,    [LAYOUT_TEXT] = &extreme_borrowed, [LAYOUT_NESTED] = &extreme_borrowed,
+    };
+    binding->bound->aggregate = kernels[binding->args[0].type->layout];
+    return bind_like_first(binding);
+}
+
+static const struct function functions[] = {
+    {"count", "([ANY x, ...])", "The number of rows in which no argument is NULL; count(*) counts all.",
+     "count(x)" OF_X, "4", TYPE_BIGINT, .aggregate = &count},
+    {"sum", "(NUMBER x)", "The sum, or NULL if there are no values.", "sum(x)" OF_X, "12", .variant = SUM,
+     .bind = bind_total},
+    {"$sum0", "(NUMBER x)", "The sum, or 0 if there are no values.", "`$sum0`(x)" OF_X " WHERE x > 9", "0",
+     .variant = SUM_OR_ZERO, .bind = bind_total},
+    {"avg", "(NUMBER x)", "The mean.", "avg(x)" OF_X, "3.0", .variant = AVERAGE, .bind = bind_total},
+    {"min", "(ANY x)", "The smallest value.", "min(x)" OF_X, "1", .variant = -1, .bind = bind_extreme},
+    {"max", "(ANY x)", "The largest value.", "max(x)" OF_X, "7", .variant = 1, .bind = bind_extreme},
+};
+
+FAMILY(aggregate, "Aggregate functions", FUNCTION_AGGREGATE, functions);

@@ -1,0 +1,126 @@
+/* Making intervals, and adding them to dates and timestamps. */
+#include "codec/value/parse.h"
+#include "codec/value/print.h"
+#include "query/func/arithmetic.h"
+#include "query/func/instant.h"
+
+static int128 second_term(const struct call *call, size_t row) {
+    return call->function->variant == SUBTRACT ? -exact_at(call, 1, row) : exact_at(call, 1, row);
+}
+
+static int give_months(const struct call *call, size_t row, int128 months) {
+    return months == (int32_t)months ? give_exact(call, row, months) : give_null(call, row);
+}
+
+ROW_KERNEL(add_nanos) {
+    return give_nanos(call, row, exact_at(call, 0, row) + second_term(call, row));
+}
+
+ROW_KERNEL(add_days) {
+    int128 days = exact_at(call, 0, row) + second_term(call, row);
+    return days == (int64_t)days ? give_date(call, row, (int64_t)days) : give_null(call, row);
+}
+
+ROW_KERNEL(add_month_counts) {
+    return give_months(call, row, exact_at(call, 0, row) + second_term(call, row));
+}
+
+ROW_KERNEL(move_by_months) {
+    bool months_first = call->args[0].type->kind == TYPE_INTERVAL_YEAR_MONTH;
+    int64_t months = (int64_t)(months_first ? exact_at(call, 0, row) : second_term(call, row));
+    int128 start = exact_at(call, months_first, row);
+    bool is_date = call->result->type->kind == TYPE_DATE;
+    int64_t from = is_date ? (int64_t)start : timestamp_to_date(start);
+    int64_t to = date_from_civil(civil_add_months(date_to_civil(from), months));
+    return is_date ? give_date(call, row, to) : give_nanos(call, row, start + timestamp_from_date(to - from));
+}
+
+#define YEAR_MONTH TYPE_INTERVAL_YEAR_MONTH
+#define DAY_TIME TYPE_INTERVAL_DAY_TIME
+
+static const struct time_rule {
+    enum type_kind left, right, result;
+    kernel_function *kernel;
+    bool only_subtracts;
+} time_rules[] = {
+    {YEAR_MONTH, YEAR_MONTH, YEAR_MONTH, add_month_counts},
+    {DAY_TIME, DAY_TIME, DAY_TIME, add_nanos},
+    {TYPE_DATE, TYPE_BIGINT, TYPE_DATE, add_days},
+    {TYPE_DATE, YEAR_MONTH, TYPE_DATE, move_by_months},
+    {TYPE_TIMESTAMP, YEAR_MONTH, TYPE_TIMESTAMP, move_by_months},
+    {TYPE_TIMESTAMP, DAY_TIME, TYPE_TIMESTAMP, add_nanos},
+    {TYPE_TIMESTAMP, TYPE_TIMESTAMP, DAY_TIME, add_nanos, true},
+};
+
+static bool serves_as(const struct type *type, enum type_kind kind) {
+    return type->kind == kind || type->kind == TYPE_VOID || (type->kind == TYPE_DATE && kind == TYPE_TIMESTAMP) ||
+           (type_is_integer(type) && kind == TYPE_BIGINT);
+}
+
+int bind_time_arithmetic(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    bool adds = bound->variant == ADD;
+    for (const struct time_rule *rule = time_rules; rule < time_rules + COUNT_OF(time_rules); rule++) {
+        size_t orders = adds ? 2 * !rule->only_subtracts : 1;
+        for (size_t left = 0; left < orders; left++) {
+            if (!serves_as(binding->args[left].type, rule->left) || !serves_as(binding->args[!left].type, rule->right))
+                continue;
+            bound->arg_types[left] = type_of(rule->left);
+            bound->arg_types[!left] = type_of(rule->right);
+            bound->type = type_of(rule->result);
+            bound->kernel = rule->kernel;
+            return 0;
+        }
+    }
+    return bind_fail_types(binding);
+}
+
+static const struct interval_unit {
+    const char *name;
+    enum type_kind kind;
+    int64_t size; /* in months or seconds; 0 where the text has several fields */
+} interval_units[] = {
+    {"year", YEAR_MONTH, 12},           {"month", YEAR_MONTH, 1},
+    {"year to month", YEAR_MONTH},      {"week", DAY_TIME, 7 * SECONDS_PER_DAY},
+    {"day", DAY_TIME, SECONDS_PER_DAY}, {"hour", DAY_TIME, 3600},
+    {"minute", DAY_TIME, 60},           {"second", DAY_TIME, 1},
+    {"day to second", DAY_TIME},
+};
+
+static bool read_interval(const struct interval_unit *unit, struct slice text, int128 *out) {
+    int64_t count = 0;
+    if (unit->kind == DAY_TIME && unit->size <= 1)
+        return unit->size ? parse_decimal(text, 27, 9, out) : parse_interval_day_time(text, out);
+    bool valid = unit->size ? parse_integer(text, &count) : parse_interval_year_month(text, &count);
+    *out = (int128)count * MAX(unit->size, 1) * (unit->kind == DAY_TIME ? NANOS_PER_SECOND : 1);
+    return valid;
+}
+
+ROW_KERNEL(make_interval) {
+    const struct interval_unit *unit = call->function->prepared;
+    int128 size;
+    if (!read_interval(unit, slice_trim(text_at(call, 1, row)), &size)) {
+        char excerpt[EXCERPT_BYTES];
+        return fail(call->err, EINVAL, "%s is not a valid %s interval", text_excerpt(excerpt, text_at(call, 1, row)),
+                    unit->name);
+    }
+    return unit->kind == DAY_TIME ? give_nanos(call, row, size) : give_months(call, row, size);
+}
+
+static int bind_interval(struct binding *binding) {
+    for (size_t i = 0; i < COUNT_OF(interval_units); i++) {
+        if (slice_is_word(bind_constant(binding, 0).text, interval_units[i].name)) {
+            binding->bound->prepared = &interval_units[i];
+            binding->bound->type = type_of(interval_units[i].kind);
+            return 0;
+        }
+    }
+    return bind_fail_argument(binding, 0, "a unit of time, such as 'day'");
+}
+
+static const struct function functions[] = {
+    {"internal_interval", "(constant STRING unit, STRING n)", "INTERVAL n unit.", "INTERVAL (7 * 2) MONTH", "1-2",
+     .kernel = make_interval, .bind = bind_interval},
+};
+
+FAMILY(interval, "Dates and times", FUNCTION_SCALAR, functions);

@@ -1,0 +1,28 @@
+#include "query/func/kernel.h"
+
+#include "codec/value/print.h"
+
+int memo_compile(const struct call *call, struct memo *memo, struct slice source, compile_function *compile) {
+    if (!memo->arena)
+        memo->arena = arena_child(call->thread_arena);
+    arena_reset(memo->arena);
+    memo->source = (struct slice){0};
+    struct slice copy = {arena_string(memo->arena, source), source.size};
+    TRY(compile(call, memo->arena, copy, &memo->compiled));
+    memo->source = copy;
+    return 0;
+}
+
+int give_checked_integer(const struct call *call, size_t row, int128 exact) {
+    const struct type *type = call->result->type;
+    unsigned spare = 64 - integer_bits(type);
+    int64_t wrapped = (int64_t)((uint64_t)exact << spare) >> spare;
+    if (wrapped == exact || !call->function->environment->strict)
+        return give_integer(call, row, wrapped);
+    char digits[PRINT_MAX_BYTES];
+    return fail(call->err, ERANGE,
+                "integer overflow: \"%s\" gives %.*s, which does not fit %s; CAST an argument to %s, or SET "
+                "hivefs.strict=false to let it wrap",
+                call->function->name, SLICE_ARGS(slice_between(digits, print_decimal(digits, exact, 0))),
+                type_name(call->arena, type), type->kind == TYPE_BIGINT ? "DECIMAL(38)" : "BIGINT");
+}

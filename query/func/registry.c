@@ -1,0 +1,135 @@
+#include "query/func/registry.h"
+
+#include "query/func/family.h"
+
+#include <stdlib.h>
+
+#define FAMILIES(X) X(arithmetic) X(comparison) X(conditional) X(interval) X(aggregate) X(window)
+#define DECLARE_FAMILY(name) extern const struct family name##_family;
+#define FAMILY_ADDRESS(name) &name##_family,
+
+FAMILIES(DECLARE_FAMILY)
+const struct family *const function_families[] = {FAMILIES(FAMILY_ADDRESS) NULL};
+
+const struct missing_function missing_functions[] = {
+    {"java_method reflect reflect2", "it calls Java code; TRANSFORM runs a script instead"},
+    {"bloom_filter compute_stats get_splits in_bloom_filter", "it makes or reads Hive's internal structures"},
+    {"ewah_bitmap ewah_bitmap_and ewah_bitmap_empty ewah_bitmap_or", "it serves bitmap indexes, which Hive 3 removed"},
+    {"matchpath noop noopstreaming noopwithmap noopwithmapstreaming windowingtablefunction",
+     "partitioned table functions are not supported"},
+    {0},
+};
+
+static bool is_among(const char *name, const char *names) {
+    size_t size = strlen(name);
+    if (size == 0 || strchr(name, ' '))
+        return false;
+    for (const char *at = names; (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && (at[size] == ' ' || at[size] == '\0'))
+            return true;
+    return false;
+}
+
+static const struct function *find_row(const char *name, enum function_kind *kind) {
+    for (const struct family *const *family = function_families; *family; family++) {
+        *kind = (*family)->kind;
+        for (size_t i = 0; i < (*family)->count; i++)
+            if (is_among(name, (*family)->functions[i].names))
+                return &(*family)->functions[i];
+    }
+    return NULL;
+}
+
+bool function_find(const char *name, enum function_kind *kind) {
+    return find_row(name, kind) != NULL;
+}
+
+const char *function_why_missing(const char *name) {
+    const struct missing_function *missing = missing_functions;
+    while (missing->names && !is_among(name, missing->names))
+        missing++;
+    return missing->why;
+}
+
+static int fail_unknown(const char *name, struct error *err) {
+    const char *why = function_why_missing(name);
+    return why ? fail(err, EINVAL, "function %s is not available: %s", name, why)
+               : fail(err, EINVAL, "unknown function %s", name);
+}
+
+int function_bind(struct arena *arena, const struct environment *environment, const char *name,
+                  const struct argument *args, size_t arg_count, const struct bound_function **out, struct error *err) {
+    if (arg_count == 1 && is_among(name, "+ -"))
+        name = name[0] == '+' ? "positive" : "negative";
+    struct bound_function *bound = ARENA_NEW(arena, struct bound_function);
+    const struct function *function = find_row(name, &bound->kind);
+    if (!function)
+        return fail_unknown(name, err);
+    bound->name = arena_string(arena, (struct slice){function->names, strcspn(function->names, " ")});
+    bound->arg_types = ARENA_ARRAY(arena, const struct type *, arg_count);
+    bound->type = type_of(function->returns);
+    bound->is_volatile = function->is_volatile;
+    bound->nulls = function->nulls;
+    bound->environment = environment;
+    bound->variant = function->variant;
+    switch (bound->kind) {
+    case FUNCTION_SCALAR:
+        bound->kernel = function->kernel;
+        break;
+    case FUNCTION_AGGREGATE:
+        bound->aggregate = function->aggregate;
+        break;
+    case FUNCTION_TABLE:
+        bound->generate = function->generate;
+        break;
+    case FUNCTION_WINDOW:
+        bound->window = function->variant;
+        break;
+    }
+    struct binding binding = {arena, args, arg_count, bound, err};
+    TRY(signature_apply(function, &binding));
+    if (function->bind)
+        TRY(function->bind(&binding));
+    if (bound->kind == FUNCTION_SCALAR && !bound->kernel)
+        return fail(err, EINVAL, "%s is part of the language, and cannot be called as a function", name);
+    *out = bound;
+    return 0;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+struct string_list function_names(struct arena *arena) {
+    struct string_list names = {0};
+    for (const struct family *const *family = function_families; *family; family++) {
+        for (size_t i = 0; i < (*family)->count; i++) {
+            struct slice rest = slice_of((*family)->functions[i].names), name;
+            while (slice_next_piece(&rest, ' ', &name))
+                LIST_PUSH(arena, &names, arena_string(arena, name));
+        }
+    }
+    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    return names;
+}
+
+bool function_describe(const char *name, bool extended, struct buffer *out) {
+    enum function_kind kind;
+    const struct function *function = find_row(name, &kind);
+    if (!function)
+        return false;
+    signature_write(function, slice_of(name), out);
+    buffer_printf(out, " - %s\n", function->help);
+    if (!extended)
+        return true;
+    struct slice rest = slice_of(function->names), synonym;
+    size_t synonyms = 0;
+    while (slice_next_piece(&rest, ' ', &synonym))
+        if (!slice_equal(synonym, slice_of(name)))
+            buffer_printf(out, "%s%.*s", synonyms++ ? ", " : "Synonyms: ", SLICE_ARGS(synonym));
+    buffer_printf(out, "%sExample:\n  > SELECT %s;\n", synonyms ? "\n" : "", function->example);
+    struct slice line;
+    for (rest = slice_of(function->yields); slice_next_piece(&rest, '\n', &line);)
+        buffer_printf(out, "  %.*s\n", SLICE_ARGS(line));
+    return true;
+}

@@ -1,0 +1,152 @@
+/* Reads a function's usage as its signature, and holds what bind functions share. */
+#include "codec/value/cast.h"
+#include "query/func/coercion.h"
+#include "query/func/family.h"
+
+#include <ctype.h>
+
+#define KIND(name) (1u << TYPE_##name)
+#define INTEGERS (KIND(TINYINT) | KIND(SMALLINT) | KIND(INT) | KIND(BIGINT))
+#define NUMBERS (INTEGERS | KIND(DECIMAL) | KIND(FLOAT) | KIND(DOUBLE))
+#define STRINGS (KIND(STRING) | KIND(VARCHAR) | KIND(CHAR))
+#define PRIMITIVES (KIND(ARRAY) - 1)
+
+enum { MOST_PARAMETERS = 12 };
+
+static const struct parameter_class {
+    const char *word, *description;
+    unsigned kept, converted; /* kinds of argument; a bare NULL is converted unless it is kept */
+    enum type_kind target;
+} classes[] = {
+    {"ANY", "a value", ~0u},
+    {"PRIMITIVE", "of a primitive type", PRIMITIVES},
+    {"BOOLEAN", "a boolean", 0, KIND(BOOLEAN), TYPE_BOOLEAN},
+    {"INT", "an integer", INTEGERS, NUMBERS | STRINGS, TYPE_BIGINT},
+    {"INTEGRAL", "an integer", INTEGERS, 0, TYPE_INT},
+    {"DOUBLE", "a number", 0, NUMBERS | STRINGS, TYPE_DOUBLE},
+    {"NUMBER", "a number", NUMBERS, STRINGS, TYPE_DOUBLE},
+    {"STRING", "a string", STRINGS, PRIMITIVES, TYPE_STRING},
+    {"BINARY", "a string or binary", STRINGS | KIND(BINARY), PRIMITIVES, TYPE_STRING},
+    {"DATE", "a date, timestamp or string", 0, STRINGS | KIND(DATE) | KIND(TIMESTAMP), TYPE_DATE},
+    {"TIMESTAMP", "a timestamp, date or string", 0, STRINGS | KIND(DATE) | KIND(TIMESTAMP), TYPE_TIMESTAMP},
+    {"ARRAY", "an array", KIND(ARRAY), 0, TYPE_ARRAY},
+    {"MAP", "a map", KIND(MAP), 0, TYPE_MAP},
+    {"COLLECTION", "an array or a map", KIND(ARRAY) | KIND(MAP), 0, TYPE_ARRAY},
+};
+
+struct signature {
+    struct parameter {
+        const struct parameter_class *class;
+        bool constant;
+    } parameters[MOST_PARAMETERS];
+    size_t count, required;
+    bool repeats;
+};
+
+static struct signature read_signature(const char *usage) {
+    struct signature signature = {.repeats = strstr(usage, "...") != NULL};
+    bool optional = false, constant = false;
+    for (const char *at = usage; *at; at++) {
+        optional |= *at == '[' && at[-1] <= '(';
+        struct slice word = {at, 0};
+        while (isalpha(at[word.size]))
+            word.size++;
+        for (size_t i = 0; word.size && i < COUNT_OF(classes); i++) {
+            if (!slice_equal(word, slice_of(classes[i].word)))
+                continue;
+            signature.parameters[signature.count++] = (struct parameter){&classes[i], constant};
+            signature.required += !optional;
+        }
+        if (word.size) {
+            constant = slice_equal(word, SLICE("constant"));
+            at += word.size - 1;
+        }
+    }
+    return signature;
+}
+
+void signature_write(const struct function *function, struct slice name, struct buffer *out) {
+    buffer_printf(out, "%.*s%s", function->usage[0] == '(' ? (int)name.size : 0, name.data, function->usage);
+}
+
+static int fail_count(const struct function *function, const struct binding *binding,
+                      const struct signature *signature) {
+    struct buffer *usage = buffer_in(binding->arena);
+    signature_write(function, slice_of(binding->bound->name), usage);
+    return fail(binding->err, EINVAL, "too %s arguments to %s: it was given %zu, and takes %.*s",
+                binding->count < signature->required ? "few" : "many", binding->bound->name, binding->count,
+                SLICE_ARGS(buffer_slice(usage)));
+}
+
+static const struct type *target_type(struct arena *arena, enum type_kind kind) {
+    if (kind == TYPE_MAP)
+        return type_map(arena, type_of(TYPE_STRING), type_of(TYPE_STRING));
+    return kind == TYPE_ARRAY ? type_array(arena, type_of(TYPE_VOID)) : type_of(kind);
+}
+
+int signature_apply(const struct function *function, struct binding *binding) {
+    struct signature signature = read_signature(function->usage);
+    if (binding->count < signature.required || (binding->count > signature.count && !signature.repeats))
+        return fail_count(function, binding, &signature);
+    for (size_t i = 0; i < binding->count; i++) {
+        const struct parameter *parameter = &signature.parameters[MIN(i, signature.count - 1)];
+        const struct type *type = binding->args[i].type;
+        if (!(parameter->class->kept >> type->kind & 1)) {
+            if (!((parameter->class->converted | KIND(VOID)) >> type->kind & 1))
+                return bind_fail_argument(binding, i, parameter->class->description);
+            type = target_type(binding->arena, parameter->class->target);
+        }
+        if (parameter->constant && !binding->args[i].constant)
+            return fail(binding->err, EINVAL, "argument %zu of %s must be a constant", i + 1, binding->bound->name);
+        binding->bound->arg_types[i] = type;
+    }
+    return 0;
+}
+
+int bind_fail_argument(const struct binding *binding, size_t index, const char *wanted) {
+    return fail(binding->err, EINVAL, "argument %zu of %s must be %s, but it is %s", index + 1, binding->bound->name,
+                wanted, type_name(binding->arena, binding->args[index].type));
+}
+
+int bind_fail_types(const struct binding *binding) {
+    struct buffer *types = buffer_in(binding->arena);
+    for (size_t i = 0; i < binding->count; i++)
+        buffer_printf(types, "%s%s",
+                      i == 0                   ? ""
+                      : i + 1 < binding->count ? ", "
+                                               : " and ",
+                      type_name(binding->arena, binding->args[i].type));
+    return fail(binding->err, EINVAL, "%s cannot be applied to %.*s", binding->bound->name,
+                SLICE_ARGS(buffer_slice(types)));
+}
+
+int bind_common_type(struct binding *binding, size_t first, size_t step, const struct type **type) {
+    for (size_t i = first; i < binding->count; i += step) {
+        *type = common_type(binding->arena, *type, binding->args[i].type);
+        if (!*type)
+            return bind_fail_types(binding);
+    }
+    for (size_t i = first; i < binding->count; i += step)
+        binding->bound->arg_types[i] = *type;
+    return 0;
+}
+
+struct value bind_constant(const struct binding *binding, size_t index) {
+    const struct argument *argument = &binding->args[index];
+    struct value value;
+    struct error ignored;
+    if (!argument->constant || cast_value(binding->arena, argument->type, *argument->constant,
+                                          binding->bound->arg_types[index], CAST_LENIENT, &value, &ignored))
+        return NULL_VALUE;
+    return value;
+}
+
+int bind_like_first(struct binding *binding) {
+    binding->bound->type = binding->bound->arg_types[0];
+    return 0;
+}
+
+int bind_string_array(struct binding *binding) {
+    binding->bound->type = type_array(binding->arena, type_of(TYPE_STRING));
+    return 0;
+}
