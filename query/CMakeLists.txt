@@ -1,3 +1,15 @@
-add_library(hivefs_query STATIC)
+find_program(LEMON lemon REQUIRED)
+set(grammar ${CMAKE_CURRENT_BINARY_DIR}/parse/grammar)
+# Uncompressed (-c), the tables list every token that may come next, so a keyword is a name only where it can be nothing
+# else, and an error can say what was expected.
+add_custom_command(
+    OUTPUT ${grammar}.c ${grammar}.h
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_CURRENT_BINARY_DIR}/parse
+    COMMAND ${LEMON} -c -q -l -d${CMAKE_CURRENT_BINARY_DIR}/parse ${CMAKE_CURRENT_SOURCE_DIR}/parse/grammar.y
+    DEPENDS parse/grammar.y)
+set_source_files_properties(${grammar}.c PROPERTIES COMPILE_OPTIONS
+    "-O1;-UNDEBUG;-Wno-unused-parameter;-Wno-unused-variable;-Wno-missing-prototypes")
+
+add_library(hivefs_query STATIC ${grammar}.c)
 add_folder_sources(hivefs_query)
 target_link_libraries(hivefs_query PUBLIC hivefs_catalog)

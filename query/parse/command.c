@@ -1,0 +1,64 @@
+/* The commands of Hive's CLI, which take the rest of their text as it is. */
+#include "query/parse/build.h"
+
+#include <ctype.h>
+
+static const struct {
+    const char *words;
+    enum ast_statement_kind kind;
+} commands[] = {
+    {"set", AST_SET},
+    {"reset", AST_RESET},
+    {"source", AST_SOURCE},
+    {"add file", AST_ADD_FILE},
+    {"add files", AST_ADD_FILE},
+    {"delete file", AST_DROP_FILE},
+    {"delete files", AST_DROP_FILE},
+    {"list file", AST_LIST_FILES},
+    {"list files", AST_LIST_FILES},
+    {"quit", AST_QUIT},
+    {"exit", AST_QUIT},
+    {"!", AST_SHELL},
+};
+
+bool take_words(struct slice *text, const char *words) {
+    struct slice rest = *text, wanted = slice_of(words), word;
+    while (slice_next_piece(&wanted, ' ', &word)) {
+        rest = lexer_skip_blanks(rest);
+        if (rest.size < word.size || strncasecmp(rest.data, word.data, word.size) != 0)
+            return false;
+        rest = slice_skip(rest, word.size);
+        if (isalpha((unsigned char)word.data[0]) && rest.size &&
+            (isalnum((unsigned char)rest.data[0]) || rest.data[0] == '_'))
+            return false;
+    }
+    *text = rest;
+    return true;
+}
+
+/* A comment starts after a blank, so that a value may hold two dashes. */
+static const char *without_comments(struct arena *arena, struct slice text) {
+    char *kept = arena_bytes(arena, text.size + 1), *out = kept, quote = '\0';
+    for (size_t i = 0; i < text.size; i++) {
+        if (!quote && i && isspace((unsigned char)text.data[i - 1]) &&
+            slice_starts_with(slice_skip(text, i), SLICE("--"))) {
+            while (i + 1 < text.size && text.data[i + 1] != '\n')
+                i++;
+            continue;
+        }
+        if (quote ? text.data[i] == quote : text.data[i] == '\'' || text.data[i] == '"')
+            quote = quote ? '\0' : text.data[i];
+        *out++ = text.data[i];
+    }
+    return arena_string(arena, slice_trim(slice_between(kept, out)));
+}
+
+bool parse_command(struct arena *arena, struct slice text, struct ast_statement *statement) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (take_words(&text, commands[i].words)) {
+            statement->kind = commands[i].kind;
+            statement->text = statement->kind == AST_SHELL ? arena_string(arena, text) : without_comments(arena, text);
+            return true;
+        }
+    return false;
+}

@@ -1,0 +1,137 @@
+/* Names, numbers, strings and types. */
+#include "codec/value/parse.h"
+#include "query/parse/build.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+struct ast_name build_name(struct parser *parser, struct token token) {
+    char *name = token_unquote(parser->arena, token);
+    if (!name[0] || memchr(token.text.data, '\0', token.text.size))
+        parser_fail(parser, EINVAL, token.offset, "a name cannot be empty or hold a NUL byte");
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return (struct ast_name){name, token.offset};
+}
+
+const char *build_text(struct parser *parser, struct token string) {
+    struct slice text = token_string(parser->arena, string);
+    if (strlen(text.data) != text.size)
+        parser_fail(parser, EINVAL, string.offset, "this string cannot hold a NUL byte");
+    return text.data;
+}
+
+uint64_t build_count(struct parser *parser, struct token number) {
+    struct ast_expr *literal = build_number(parser, number);
+    if (!type_is_integer(literal->type))
+        parser_fail(parser, EINVAL, number.offset, "expected a whole number, not %.*s", SLICE_ARGS(number.text));
+    return literal->value.integer;
+}
+
+struct ast_expr *build_literal(struct parser *parser, int64_t offset, enum type_kind kind, struct value value) {
+    struct ast_expr *literal = build_expr(parser, AST_LITERAL, offset, NULL, (struct ast_expr_list){0});
+    literal->type = type_of(kind);
+    literal->value = value;
+    return literal;
+}
+
+static struct ast_expr *convert(struct parser *parser, int64_t offset, struct slice text, const struct type *type) {
+    struct ast_expr *literal = build_literal(parser, offset, TYPE_VOID, NULL_VALUE);
+    literal->type = type;
+    if (parse_primitive(type, slice_trim(text), &literal->value) == READ_INVALID)
+        parser_fail(parser, EINVAL, offset, "'%.*s' is not a valid %s", (int)MIN(text.size, 100), text.data,
+                    type_name(parser->arena, type));
+    return literal;
+}
+
+/* The narrowest that holds the number, as Hive drops a fraction's last zeros; NULL if none does. */
+static const struct type *decimal_type(struct arena *arena, struct slice number) {
+    int128 value;
+    int precision, scale;
+    if (!parse_decimal_literal(number, &value, &precision, &scale))
+        return NULL;
+    for (; scale > 0 && value % 10 == 0; value /= 10) {
+        scale--;
+        precision--;
+    }
+    return type_decimal(arena, MAX(precision, 1), scale);
+}
+
+struct ast_expr *build_number(struct parser *parser, struct token number) {
+    struct slice digits = number.text;
+    while (isalpha((unsigned char)digits.data[digits.size - 1]))
+        digits.size--;
+    const char *text = arena_string(parser->arena, digits);
+    int suffix = digits.size < number.text.size ? tolower((unsigned char)number.text.data[digits.size]) : 0;
+    char *end;
+    errno = 0;
+    int64_t integer = strtoll(text, &end, 10);
+    bool is_integer = !*end && !errno;
+    if (!suffix && is_integer)
+        return build_literal(parser, number.offset, integer > INT32_MAX ? TYPE_BIGINT : TYPE_INT,
+                             (struct value){.integer = integer});
+    if (suffix == 'y' || suffix == 's' || suffix == 'l') {
+        if (*end)
+            parser_fail(parser, EINVAL, number.offset, "%.*s is not a whole number", SLICE_ARGS(number.text));
+        enum type_kind kind = suffix == 'y' ? TYPE_TINYINT : suffix == 's' ? TYPE_SMALLINT : TYPE_BIGINT;
+        return convert(parser, number.offset, digits, type_of(kind));
+    }
+    const struct type *decimal = decimal_type(parser->arena, digits);
+    if (suffix == 'b' && !decimal)
+        parser_fail(parser, EINVAL, number.offset, "a DECIMAL has at most %d digits", DECIMAL_MAX_PRECISION);
+    if (decimal && (suffix == 'b' || (!suffix && !strpbrk(text, "eE"))))
+        return convert(parser, number.offset, digits, decimal);
+    if (suffix == 'f')
+        return build_literal(parser, number.offset, TYPE_FLOAT, (struct value){.real = strtof(text, NULL)});
+    return build_literal(parser, number.offset, TYPE_DOUBLE, (struct value){.real = strtod(text, NULL)});
+}
+
+struct ast_expr *build_string(struct parser *parser, struct token string) {
+    return build_literal(parser, string.offset, TYPE_STRING,
+                         (struct value){.text = token_string(parser->arena, string)});
+}
+
+struct ast_expr *build_typed_string(struct parser *parser, struct token type, struct token string) {
+    struct ast_expr *literal = build_string(parser, string);
+    if (slice_is_word(type.text, "date"))
+        return convert(parser, type.offset, literal->value.text, type_of(TYPE_DATE));
+    if (slice_is_word(type.text, "timestamp"))
+        return convert(parser, type.offset, literal->value.text, type_of(TYPE_TIMESTAMP));
+    if (slice_is_word(type.text, "timestamplocaltz"))
+        parser_refuse(parser, type.offset, "TIMESTAMP WITH LOCAL TIME ZONE");
+    else if (!slice_is_word(type.text, "_utf8"))
+        parser_fail(parser, EINVAL, string.offset, "syntax error: a string cannot follow the name %.*s",
+                    SLICE_ARGS(type.text));
+    return literal;
+}
+
+struct ast_expr *build_interval(struct parser *parser, struct ast_expr *amount, const char *unit) {
+    struct ast_expr *name = build_literal(parser, amount->offset, TYPE_STRING, (struct value){.text = slice_of(unit)});
+    return build_call(parser, "internal_interval", amount->offset, name, amount);
+}
+
+struct ast_expr *build_interval_range(struct parser *parser, struct token string, enum type_kind kind) {
+    return convert(parser, string.offset, token_string(parser->arena, string), type_of(kind));
+}
+
+/* The grammar has checked the type's shape; type_parse knows the names and the limits. */
+const struct type *build_type(struct parser *parser, struct token first) {
+    struct lexer lexer = {.text = {first.text.data, parser->end - first.offset}};
+    struct buffer text = {0};
+    struct token token;
+    struct error err;
+    int kind;
+    while (lexer_next(&lexer, &kind, &token, &err) == 0 && kind) {
+        bool is_comment = slice_is_word(token.text, "comment") && text.size && !strchr("<,", text.data[text.size - 1]);
+        if (!is_comment && !strchr("'\"", token.text.data[0]) &&
+            !(slice_is_word(token.text, "precision") && slice_ends_with(buffer_slice(&text), SLICE("double"))))
+            buffer_append(&text, slice_of(build_name(parser, token).text));
+    }
+    const struct type *type = type_of(TYPE_VOID);
+    if (type_parse(parser->arena, buffer_slice(&text), &type, &err)) {
+        parser_fail(parser, err.code, first.offset, "%s", err.message);
+        type = type_of(TYPE_VOID);
+    }
+    buffer_free(&text);
+    return type;
+}

@@ -1,0 +1,236 @@
+#include "query/parse/parse.h"
+
+#include "codec/base/nearest.h"
+#include "query/parse/build.h"
+#include "query/parse/grammar.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MOST_SUGGESTIONS = 6, LONGEST_EXCERPT = 40 };
+
+void parser_fail(struct parser *parser, int code, int64_t offset, const char *format, ...) {
+    if (parser->code)
+        return;
+    char message[sizeof parser->err->message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    parser->code = fail_at(parser->err, code, offset, "%s", message);
+}
+
+void parser_refuse(struct parser *parser, int64_t offset, const char *feature) {
+    parser_fail(parser, EOPNOTSUPP, offset, "%s is not supported", feature);
+}
+
+void parser_fail_too_deep(struct parser *parser, int64_t offset) {
+    parser_fail(parser, E2BIG, offset, "the statement is nested more than %d levels deep", AST_MAX_DEPTH);
+}
+
+void parser_nest(struct parser *parser, int *depth, int child_depth, int64_t offset) {
+    *depth = MAX(*depth, child_depth + 1);
+    if (*depth > AST_MAX_DEPTH)
+        parser_fail_too_deep(parser, offset);
+}
+
+/* Hive's syntax that we lack, known by its words and given a way round where there is one. */
+struct missing_syntax {
+    const char *words, *advice;
+};
+
+static const char rewrite_rows[] = "; rewrite the table or partition with INSERT OVERWRITE",
+                  no_java[] = "; Java code cannot run here, but a TEMPORARY MACRO or TRANSFORM with a script can",
+                  no_transactions[] = "; each statement is one commit, and ALTER TABLE ... EXECUTE ROLLBACK undoes it",
+                  no_roles[] = "; file modes decide who may read",
+                  copy_files[] = "; use hivefs backup, or copy the table's files";
+
+static const struct missing_syntax missing_statements[] = {
+    {"UPDATE", rewrite_rows},
+    {"DELETE FROM", rewrite_rows},
+    {"MERGE", rewrite_rows},
+    {"ADD JAR", no_java},
+    {"ADD JARS", no_java},
+    {"DELETE JAR", no_java},
+    {"LIST JAR", no_java},
+    {"LIST JARS", no_java},
+    {"CREATE FUNCTION", no_java},
+    {"CREATE TEMPORARY FUNCTION", no_java},
+    {"DROP FUNCTION", no_java},
+    {"DROP TEMPORARY FUNCTION", no_java},
+    {"RELOAD", no_java},
+    {"COMPILE", no_java},
+    {"ADD ARCHIVE", "; unpack it and use ADD FILE"},
+    {"START TRANSACTION", no_transactions},
+    {"BEGIN", no_transactions},
+    {"COMMIT", no_transactions},
+    {"ROLLBACK", no_transactions},
+    {"ABORT", no_transactions},
+    {"LOCK", no_transactions},
+    {"UNLOCK", no_transactions},
+    {"SHOW LOCKS", ""},
+    {"SHOW TRANSACTIONS", ""},
+    {"SHOW COMPACTIONS", ""},
+    {"CREATE TRANSACTIONAL TABLE", rewrite_rows},
+    {"GRANT", no_roles},
+    {"REVOKE", no_roles},
+    {"CREATE ROLE", no_roles},
+    {"DROP ROLE", no_roles},
+    {"SHOW GRANT", no_roles},
+    {"SHOW ROLES", no_roles},
+    {"EXPORT TABLE", copy_files},
+    {"IMPORT", copy_files},
+    {"REPL", copy_files},
+    {"CREATE INDEX", ""},
+    {"DROP INDEX", ""},
+    {"ALTER INDEX", ""},
+    {"SHOW INDEX", ""},
+    {"SHOW INDEXES", ""},
+    {"CREATE MATERIALIZED VIEW", "; use CREATE TABLE ... AS SELECT"},
+    {"ALTER MATERIALIZED VIEW", ""},
+    {"DROP MATERIALIZED VIEW", ""},
+    {"SHOW MATERIALIZED VIEWS", ""},
+    {"CREATE TEMPORARY VIEW", "; use CREATE VIEW or WITH"},
+    {"CREATE SCHEDULED QUERY", "; use cron"},
+    {"PREPARE", ""},
+    {"EXECUTE", ""},
+    {"KILL QUERY", ""},
+    {"DFS", "; files are local, so use a shell command, as in !ls /data"},
+    {"EXPLAIN ANALYZE", ""},
+    {"EXPLAIN AST", ""},
+    {"EXPLAIN AUTHORIZATION", ""},
+    {"EXPLAIN CBO", ""},
+    {"EXPLAIN DEPENDENCY", ""},
+    {"EXPLAIN LOCKS", ""},
+    {"EXPLAIN LOGICAL", ""},
+    {"EXPLAIN VECTORIZATION", ""},
+    {NULL}};
+
+static const struct missing_syntax missing_clauses[] = {{"COMPACT", "; use CONCATENATE"},
+                                                        {"ARCHIVE", "; use CONCATENATE"},
+                                                        {"UNARCHIVE", ""},
+                                                        {"ADD CONSTRAINT", ""},
+                                                        {"DROP CONSTRAINT", ""},
+                                                        {"DROP COLUMN", "; use REPLACE COLUMNS"},
+                                                        {"ADD COLUMN", "; write ADD COLUMNS (name type)"},
+                                                        {"UPDATE STATISTICS", ""},
+                                                        {"UPDATE COLUMNS", ""},
+                                                        {"SET OWNER", no_roles},
+                                                        {"SET LOCATION", ""},
+                                                        {"SET MANAGEDLOCATION", ""},
+                                                        {"SKEWED BY", ""},
+                                                        {"NOT SKEWED", ""},
+                                                        {"PARTITIONED ON", ""},
+                                                        {"BY SPEC", ""},
+                                                        {"BY ICEBERG", ""},
+                                                        {"UNIQUEJOIN", ""},
+                                                        {"LATERAL TABLE", ""},
+                                                        {"RECORDREADER", no_java},
+                                                        {"RECORDWRITER", no_java},
+                                                        {"INPUTFORMAT", no_java},
+                                                        {"WITH RECURSIVE", ""},
+                                                        {"NATURAL", "; use JOIN ... USING"},
+                                                        {NULL}};
+
+static bool refuse_missing(struct parser *parser, const struct missing_syntax *table, struct slice text,
+                           int64_t offset) {
+    for (struct slice rest = slice_skip(text, offset); table->words; table++)
+        if (take_words(&rest, table->words)) {
+            parser_fail(parser, EOPNOTSUPP, offset, "%s is not supported%s", table->words, table->advice);
+            return true;
+        }
+    return false;
+}
+
+static const char *spell(int kind) {
+    static const char *const spellings[] = {
+        [TOKEN_Identifier] = "a name", [TOKEN_String] = "a string", [TOKEN_Number] = "a number",
+        [TOKEN_Open] = "\"(\"",        [TOKEN_Close] = "\")\"",     [TOKEN_Comma] = "\",\"",
+        [TOKEN_Equals] = "\"=\"",      [TOKEN_Colon] = "\":\"",     [TOKEN_Greater] = "\">\"",
+    };
+    if (token_is_keyword(kind))
+        return grammar_token_name(kind);
+    return (size_t)kind < COUNT_OF(spellings) ? spellings[kind] : NULL;
+}
+
+/* A token, and the state that it met. */
+struct step {
+    int kind, state;
+    struct token token;
+};
+
+/* The keyword that a word may be a slip for. */
+static const char *nearest_keyword(struct step step) {
+    if (step.kind != TOKEN_Identifier || step.token.text.size < 3)
+        return NULL;
+    struct nearest_name nearest = {.wanted = step.token.text};
+    for (int kind = 1; grammar_token_name(kind); kind++)
+        if (token_is_keyword(kind) && grammar_expects(step.state, kind))
+            nearest_name_offer(&nearest, grammar_token_name(kind));
+    return nearest.best;
+}
+
+static const char *advise(struct arena *arena, struct step step) {
+    if (grammar_expects(step.state, TOKEN_CASE))
+        return step.kind && token_is_keyword(step.kind)
+                   ? "; expected an expression (a reserved word needs `backticks` to be a name)"
+                   : "; expected an expression";
+    if (step.kind && token_is_keyword(step.kind) && grammar_expects(step.state, TOKEN_Identifier) &&
+        !grammar_expects(step.state, TOKEN_Comma))
+        return "; expected a name (a reserved word needs `backticks` to be one)";
+    struct string_list expected = {0};
+    for (int kind = 1; grammar_token_name(kind); kind++)
+        if (grammar_expects(step.state, kind) && spell(kind))
+            LIST_PUSH(arena, &expected, spell(kind));
+    const char *advice = "";
+    for (size_t i = 0; i < expected.count && expected.count <= MOST_SUGGESTIONS; i++) {
+        const char *joint = i == 0 ? "; expected " : i + 1 < expected.count ? ", " : " or ";
+        advice = arena_printf(arena, "%s%s%s", advice, joint, expected.items[i]);
+    }
+    return advice;
+}
+
+/* A misspelt keyword often passes for an alias, so that the token after it is the one with no place. */
+static int fail_syntax(struct parser *parser, struct slice text, struct step previous, struct step step) {
+    if (refuse_missing(parser, missing_statements, text, lexer_skip_blanks(text).data - text.data) ||
+        refuse_missing(parser, missing_clauses, text, step.token.offset) ||
+        refuse_missing(parser, missing_clauses, text, previous.token.offset))
+        return parser->code;
+    const char *keyword = nearest_keyword(step);
+    if (!keyword && (keyword = nearest_keyword(previous)))
+        step = previous;
+    const char *advice =
+        keyword ? arena_printf(parser->arena, "; did you mean %s?", keyword) : advise(parser->arena, step);
+    if (!step.kind)
+        return fail_at(parser->err, EINVAL, parser->end, "syntax error: the statement ends too soon%s", advice);
+    return fail_at(parser->err, EINVAL, step.token.offset, "syntax error at \"%.*s\"%s",
+                   (int)MIN(step.token.text.size, LONGEST_EXCERPT), step.token.text.data, advice);
+}
+
+int parse_statement(struct arena *arena, struct slice text, struct ast_statement **out, struct error *err) {
+    *out = ARENA_NEW(arena, struct ast_statement);
+    if (parse_command(arena, text, *out))
+        return 0;
+    struct parser parser = {.arena = arena, .statement = *out, .err = err};
+    struct grammar *grammar = grammar_new(arena);
+    struct lexer lexer = {.text = text};
+    for (struct step previous = {0}, step;; previous = step) {
+        int code = lexer_next(&lexer, &step.kind, &step.token, err);
+        if (code)
+            return refuse_missing(&parser, missing_statements, text, 0) ? parser.code : code;
+        step.state = grammar_state(grammar);
+        grammar_feed(grammar, step.kind, step.token, &parser);
+        if (parser.stuck && !parser.code)
+            return fail_syntax(&parser, text, previous, step);
+        if (parser.code || !step.kind)
+            return parser.code;
+        parser.end = (int64_t)lexer.position;
+    }
+}
+
+int parse_query(struct arena *arena, struct slice text, struct ast_query **out, struct error *err) {
+    struct ast_statement *statement;
+    TRY(parse_statement(arena, text, &statement, err));
+    *out = statement->query;
+    return statement->kind == AST_QUERY && !statement->explain ? 0 : fail_at(err, EINVAL, 0, "expected a query");
+}
