@@ -7,60 +7,74 @@
  * property, the bytes are stored unchecked, as Hive does. */
 #pragma once
 
-#include "codec/base/monitor.h"
-#include "codec/base/properties.h"
+#include "catalog/txn/txn.h"
 
-struct table;
-struct txn;
-
-/* What becomes of a file that already shows under the name. */
 enum load_mode {
-    LOAD_REPLACE, /* it goes, as with cp */
-    LOAD_BESIDE,  /* it stays and the new one is NAME_copy_1, as with LOAD DATA */
-    LOAD_APPEND,  /* the input follows its rows, as with >>, and costs only what is appended */
+    LOAD_REPLACE,   /* cp: a file of the same name goes */
+    LOAD_EDIT,      /* the same, but refused if that file's text does not show all that it holds */
+    LOAD_BESIDE,    /* LOAD DATA: that file stays, and the new one is NAME_copy_1 */
+    LOAD_OVERWRITE, /* the same, and clears each partition that it loads into */
+    LOAD_APPEND, /* >>: follows the version that is current at the finish, which locks the table in the transaction */
 };
 
-/* Everything it points to is borrowed until the load ends. */
+/* What it points to is borrowed until the commit. */
 struct load_request {
     struct txn *txn;
     const struct table *table;
     /* The leading partition keys that are fixed, as their directories: "", "city=OSLO" or "city=OSLO/day=1". The
-     * input's last columns are the remaining keys; it is then split into a file of this name in each partition, and
-     * LOAD_REPLACE removes the name from all partitions below. Missing partitions are added. */
+     * input's last columns are the remaining keys; it is then split into pieces, which the same name replaces. Missing
+     * partitions are added. */
     const char *partition;
     const char *name; /* of the file as the user gave it, without a directory */
     enum load_mode mode;
+    int64_t mtime;                     /* 0 for now */
+    uint32_t permissions;              /* 0 for 0644 */
     const struct properties *settings; /* may be NULL */
     struct monitor *monitor;           /* may be NULL; gets a notice of whatever was dropped or converted */
 };
 
 struct load_result {
-    uint64_t rows;
-    size_t files;     /* more than one if split into partitions; none if such an input has no rows */
-    const char *name; /* as it shows now, which differs for x.gz and for NAME_copy_1; lives in the arena */
+    uint64_t rows;    /* of the input, without its header */
+    const char *name; /* as it shows, x for x.gz, unless the commit makes it NAME_copy_1; lives in the arena */
 };
 
-/* A load whose bytes arrive in order. One thread at a time. It lives in the arena; to abort it, at any point, drop the
- * transaction and free the arena. */
+/* A load whose bytes arrive in order. One thread at a time. It lives in the arena, which is the transaction's or one
+ * that is freed sooner but not before the commit. Freeing both aborts it at any point. */
 struct load;
 MUST_CHECK int load_begin(struct arena *arena, const struct load_request *request, struct load **out,
                           struct error *err);
 /* Fails as soon as the input is known to be bad, and so does every later call, with the same error. */
 MUST_CHECK int load_feed(struct load *load, struct slice bytes, struct error *err);
-/* Gives the verdict that load_finish would on the whole lines fed so far, but the load goes on. It is for a close that
- * may not be the last, whose error a shell sees where it ignores the last one's. */
+/* Fails if the whole lines fed so far are known to be bad. It is for a close that may not be the last, whose error a
+ * shell sees where it ignores the last one's. */
 MUST_CHECK int load_check(struct load *load, struct error *err);
+/* Reads back what was fed, for a writer that turns out to seek. *got is short of size only at the end. */
+MUST_CHECK int load_read_input(struct load *load, uint64_t offset, size_t size, char *into, size_t *got,
+                               struct error *err);
+/* In place of the request's, for tools that set them just before they close. */
+void load_set_attributes(struct load *load, int64_t mtime, uint32_t permissions);
 MUST_CHECK int load_finish(struct load *load, struct load_result *result, struct error *err);
 
 /* A whole load from a descriptor, from its byte 0 if it can seek. The source is copied, never linked or changed. */
 MUST_CHECK int load_descriptor(struct arena *arena, const struct load_request *request, int fd,
                                struct load_result *result, struct error *err);
-/* The same for a file's path. */
 MUST_CHECK int load_path(struct arena *arena, const struct load_request *request, const char *path,
                          struct load_result *result, struct error *err);
 
+/* A file of the transaction's snapshot. */
+struct load_source {
+    const struct table *table;
+    const struct partition *partition;
+    const struct data_file *file;
+};
+
+/* Loads it as its own table reads it, with no copy where the formats agree. For a move, the caller removes it. */
+MUST_CHECK int load_table_file(struct arena *arena, const struct load_request *request, struct load_source source,
+                               struct load_result *result, struct error *err);
+
 /* Creates a managed table from a seekable CSV or TSV with a header, and loads the file into it. The header gives the
- * names, and every row is read to choose types that lose nothing: 00123 stays a string. The request's table, partition
- * and mode are ignored. */
-MUST_CHECK int load_into_new_table(struct arena *arena, const struct load_request *request, const char *database,
-                                   const char *table_name, int fd, struct load_result *result, struct error *err);
+ * names, and every row is read to choose types that lose nothing: 00123 stays a string. Keys named by the request's
+ * partition become STRING partition keys. The request's table is ignored; `table`, which may be NULL, gets the new one.
+ */
+MUST_CHECK int load_into_new_table(struct arena *arena, const struct load_request *request, struct table_name name,
+                                   int fd, const struct table **table, struct load_result *result, struct error *err);
