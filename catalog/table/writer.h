@@ -27,6 +27,7 @@ struct table_write {
     size_t static_count;
     bool overwrite; /* replaces a wholly static target, even with no rows; otherwise the partitions that get rows */
     const char *file_name; /* in each partition, replacing any file so named; NULL picks a free one as Hive does */
+    const char *origin;    /* for struct new_file; or NULL */
     struct write_context context;
 };
 
@@ -59,6 +60,7 @@ MUST_CHECK int table_writer_finish(struct table_writer *writer, struct write_tot
 struct partition;
 
 /* ALTER TABLE ... CONCATENATE: joins the files of an unpartitioned table (partition NULL) or of one partition, keeping
- * every record as it is, and buckets apart. */
-MUST_CHECK int table_concatenate(struct txn *txn, const struct table *table, const struct partition *partition,
-                                 const struct write_context *context, struct write_totals *totals, struct error *err);
+ * every record as it is, and buckets apart. The arena must last until the commit. */
+MUST_CHECK int table_concatenate(struct arena *arena, struct txn *txn, const struct table *table,
+                                 const struct partition *partition, const struct write_context *context,
+                                 struct write_totals *totals, struct error *err);

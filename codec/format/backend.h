@@ -43,4 +43,4 @@ struct backend {
 extern const struct backend text_backend, sequence_backend;
 
 const struct backend *file_format_backend(enum file_format format);
-const struct reading *file_reader_state(const struct file_reader *reader);
+uint64_t file_reader_restart(const struct file_reader *reader);

@@ -32,7 +32,6 @@ static int measure_piece(void *context, size_t worker, size_t task, struct error
     const struct measurement *measurement = context;
     struct piece *piece = &measurement->pieces[task];
     struct file_reader *reader = measurement->readers[worker];
-    const struct reading *state = file_reader_state(reader);
     uint64_t begin = task * measurement->piece_bytes;
     TRY(file_reader_start(reader, measurement->file, &(struct read_options){.exact = true}, begin,
                           begin + measurement->piece_bytes, err));
@@ -40,17 +39,14 @@ static int measure_piece(void *context, size_t worker, size_t task, struct error
         TRY(file_reader_next(reader, &chunk, err));
         if (chunk.text.size == 0)
             break;
-        struct seek_point point = {piece->text_size, state->restart};
+        struct seek_point point = {piece->text_size, file_reader_restart(reader)};
         if (point.stored != NO_RESTART && (task || point.text))
             buffer_append(piece->points, (struct slice){(const char *)&point, sizeof point});
         piece->rows += chunk.records;
-        if (chunk.records)
-            piece->losses.line_breaks |= chunk.ends || memchr(chunk.text.data, '\r', chunk.text.size);
-        else
+        if (chunk.records == 0)
             count_lines(piece, chunk.text);
     }
-    piece->losses.keys = state->losses.keys;
-    piece->losses.binary = state->losses.binary;
+    piece->losses = file_reader_losses(reader);
     return 0;
 }
 

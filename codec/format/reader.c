@@ -32,8 +32,8 @@ struct file_reader *file_reader_new(struct arena *arena) {
     return reader;
 }
 
-const struct reading *file_reader_state(const struct file_reader *reader) {
-    return &reader->reading;
+uint64_t file_reader_restart(const struct file_reader *reader) {
+    return reader->reading.restart;
 }
 
 /* Finds the footer by reading the file once more. */
@@ -97,6 +97,15 @@ int file_reader_next(struct file_reader *reader, struct chunk *chunk, struct err
         trim_chunk(reader, chunk);
     } while (chunk->text.size == 0);
     return 0;
+}
+
+uint64_t file_reader_position(const struct file_reader *reader) {
+    const struct reading *reading = &reader->reading;
+    return MIN(MAX(reading->source.window_offset, reading->begin), reading->end);
+}
+
+struct text_losses file_reader_losses(const struct file_reader *reader) {
+    return reader->reading.losses;
 }
 
 void file_reader_offsets(const struct file_reader *reader, struct buffer *offsets) {

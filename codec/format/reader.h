@@ -25,6 +25,8 @@ MUST_CHECK int file_reader_start(struct file_reader *reader, const struct stored
                                  const struct read_options *options, uint64_t begin, uint64_t end, struct error *err);
 /* The chunk is valid until the next call; its text is empty at the end. */
 MUST_CHECK int file_reader_next(struct file_reader *reader, struct chunk *chunk, struct error *err);
+/* About how far into the stored bytes it has read, for progress. */
+uint64_t file_reader_position(const struct file_reader *reader);
 /* Hive's BLOCK__OFFSET__INSIDE__FILE for each record of the latest chunk: refills the buffer with uint64_ts. */
 void file_reader_offsets(const struct file_reader *reader, struct buffer *offsets);
 
@@ -34,6 +36,8 @@ struct text_losses {
     bool line_breaks; /* some value holds LF or CR */
     bool binary;      /* the values are numbers, not Text or BytesWritable */
 };
+
+struct text_losses file_reader_losses(const struct file_reader *reader);
 
 /* Decodes the whole file, on all cores where it can, and so proves it sound. The index goes in the arena. `losses` may
  * be NULL. */

@@ -244,6 +244,8 @@ static int next(void *state, struct chunk *chunk, struct error *err) {
     chunk->records = reader->records;
     if (count_line_feeds(chunk->text) != chunk->records)
         chunk->ends = (const uint32_t *)reader->ends->data;
+    bool *line_breaks = &reader->reading->losses.line_breaks;
+    *line_breaks = *line_breaks || chunk->ends || memchr(chunk->text.data, '\r', chunk->text.size);
     return 0;
 }
 

@@ -12,6 +12,8 @@ enum { WRITE_BACK_BYTES = 4 * MIB, BLOCK_MAX_TEXT_BYTES = RECORD_MAX_BYTES + 4 *
 struct file_writer {
     const char *name;
     struct write_options options;
+    bool (*make_room)(void *context, uint64_t bytes);
+    void *context;
     pthread_mutex_t lock; /* guards the rest */
     struct file_summary summary;
     struct buffer *index;
@@ -51,9 +53,23 @@ struct file_writer *file_writer_new(struct arena *arena, const char *name, const
     return writer;
 }
 
+void file_writer_on_full_disk(struct file_writer *writer, bool (*make_room)(void *context, uint64_t bytes),
+                              void *context) {
+    writer->make_room = make_room;
+    writer->context = context;
+}
+
+static int write_at(const struct file_writer *writer, int fd, struct slice bytes, uint64_t offset, struct error *err) {
+    int code;
+    do
+        code = io_write_at(fd, bytes, offset, writer->name, err);
+    while (code == ENOSPC && writer->make_room && writer->make_room(writer->context, bytes.size));
+    return code;
+}
+
 /* Writes the bytes with which an empty file starts, and frees them. */
 static int write_start(struct file_writer *writer, int fd, struct buffer *start, struct error *err) {
-    int code = io_write_at(fd, buffer_slice(start), 0, writer->name, err);
+    int code = write_at(writer, fd, buffer_slice(start), 0, err);
     writer->summary.stored_size = start->size;
     buffer_free(start);
     return code;
@@ -87,7 +103,7 @@ int file_writer_append(struct file_writer *writer, int fd, const struct block *b
     pthread_mutex_unlock(&writer->lock);
 
     TRY(code);
-    TRY(io_write_at(fd, block->stored, offset, writer->name, err));
+    TRY(write_at(writer, fd, block->stored, offset, err));
     if (write_back) /* only a hint: a failure shows at the fsync */
         sync_file_range(fd, (off_t)unwritten, (off_t)(settled - unwritten), SYNC_FILE_RANGE_WRITE);
     return 0;

@@ -41,6 +41,9 @@ struct file_writer;
 /* `earlier` is NULL for a new file; otherwise it describes the bytes that the blocks will follow. */
 struct file_writer *file_writer_new(struct arena *arena, const char *name, const struct write_options *options,
                                     const struct file_summary *earlier);
+/* When the disk is full, the writer asks make_room to free some bytes, and tries again for as long as it says true. */
+void file_writer_on_full_disk(struct file_writer *writer, bool (*make_room)(void *context, uint64_t bytes),
+                              void *context);
 /* Safe from several threads at once. Starts write-back as the file grows, so that a final fsync has little to do. */
 MUST_CHECK int file_writer_append(struct file_writer *writer, int fd, const struct block *block, struct error *err);
 /* Makes a file with no block valid. Does not sync. The index lives as long as the writer. */
