@@ -22,6 +22,8 @@ bool parse_decimal_literal(struct slice text, int128 *out, int *precision, int *
 bool parse_date(struct slice text, int64_t *out);
 /* A date, then optionally a space or T, and [h]h:[m]m[:[s]s[.fffffffff]]. */
 bool parse_timestamp(struct slice text, int128 *out);
+/* Takes as much of a timestamp as it can off the front of the text. */
+bool parse_timestamp_prefix(struct slice *text, int128 *out);
 /* [-]y-m, and [-]d h:m:s[.f]. */
 bool parse_interval_year_month(struct slice text, int64_t *out);
 bool parse_interval_day_time(struct slice text, int128 *out);

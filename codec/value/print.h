@@ -21,6 +21,8 @@ char *print_interval_day_time(char *out, int128 nanos);
 /* Whichever of the above suits a value that is not NULL and whose layout is neither TEXT nor NESTED. */
 char *print_scalar(char *out, const struct type *type, const struct value *value);
 
+/* How many spaces Hive writes after a CHAR's text; 0 for any other type. */
+size_t char_padding(const struct type *type, struct slice text);
 /* As Hive's CLI shows it: NULL, a CHAR with its padding, text as it is, and nested values as {"a":[1,null]}. */
 void value_print(struct buffer *out, const struct type *type, const struct value *value);
 /* As valid JSON that loses nothing: BINARY in base64; dates, NaN and infinities as strings. */
