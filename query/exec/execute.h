@@ -16,6 +16,13 @@ struct execute_options {
 MUST_CHECK int execute_check_settings(const struct properties *settings, struct error *err);
 /* The bytes that a statement may hold: what the settings say, else a share of the machine's memory. */
 size_t execute_memory_budget(const struct properties *settings);
-/* Sends the plan's outputs to the sink, and flushes it. *rows counts them. */
-MUST_CHECK int execute_plan(const struct plan *plan, const struct execute_options *options, struct row_sink *sink,
-                            uint64_t *rows, struct error *err);
+
+struct execute_job {
+    const struct plan *plan;
+    struct row_sink *sink; /* gets the plan's outputs, and is flushed */
+    uint64_t rows;         /* set to their number */
+};
+
+/* Runs the jobs in turn. They see the same rows of any SHARED input that they have in common. */
+MUST_CHECK int execute_jobs(struct execute_job *jobs, size_t count, const struct execute_options *options,
+                            struct error *err);

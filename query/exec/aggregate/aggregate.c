@@ -1,0 +1,288 @@
+/* GROUP BY. Each thread aggregates into a table of its own, whose groups it stores by hash partition; the partitions
+ * are then merged side by side. Once memory is short a table takes no new groups, and the rows that miss it overflow,
+ * unaggregated, to be added when their partition's turn comes. */
+#include "query/exec/aggregate/groups.h"
+#include "query/exec/aggregate/states.h"
+#include "query/exec/operators.h"
+
+#include <stdlib.h>
+
+enum {
+    PARTITION_BITS = 5,
+    FEW_GROUPS = 4 * BATCH_ROWS, /* so few come out in the order of their keys, as they do from Hive */
+    FEW_MORSELS = 8,             /* so few are taken in order by collect_list, which costs little */
+};
+
+struct aggregation {
+    struct consumer consumer;
+    const struct step *step;
+    const struct aggregate_plan *plan;
+    struct projection *inputs, *outputs;
+    struct reservation *reservation;
+    struct row_store *groups, *overflow, *late_groups;
+    bool needs_order, input_is_sorted;
+    unsigned merge_bits;
+    struct block_list *group_blocks, *overflow_blocks; /* of each partition */
+    struct lanes *collecting, *merging;
+};
+
+struct aggregation_lane {
+    struct aggregation *aggregation;
+    struct group_table *table;
+    struct states *states;
+    size_t counted_contents;
+    bool closed;   /* to new groups */
+    bool bypassed; /* by all rows, as even the groups that it has keep growing */
+    struct row_reader *overflow_reader;
+    struct buffer *merged; /* a partition's groups */
+    struct arena *scratch;
+    struct vector *results; /* the keys, then the calls */
+};
+
+static void *make_lane(void *owner, struct arena *arena) {
+    struct aggregation *aggregation = owner;
+    const struct aggregate_plan *plan = aggregation->plan;
+    struct aggregation_lane lane = {.aggregation = aggregation,
+                                    .table = group_table_new(arena, aggregation->reservation),
+                                    .states = states_new(arena, plan)};
+    return arena_copy(arena, &lane, sizeof lane);
+}
+
+static void *make_merging_lane(void *owner, struct arena *arena) {
+    struct aggregation_lane *lane = make_lane(owner, arena);
+    const struct aggregate_plan *plan = lane->aggregation->plan;
+    const struct row_shape *overflow = lane->aggregation->overflow->shape;
+    lane->overflow_reader = row_reader_new(arena, overflow, 0, overflow->field_count);
+    lane->merged = buffer_in(arena);
+    lane->scratch = arena_child(arena);
+    struct vector *result = lane->results = ARENA_ARRAY(arena, struct vector, plan->keys.count + plan->calls.count);
+    LIST_EACH (key, &plan->keys)
+        *result++ = vector_new(arena, key->variable->type);
+    LIST_EACH (call, &plan->calls)
+        *result++ = vector_new(arena, call->variable->type);
+    return lane;
+}
+
+/* Returns through *missing how many of `groups` are NULL. */
+static int add_rows(struct aggregation_lane *lane, struct store_lane *store, const struct batch *inputs,
+                    const uint64_t *hashes, char **groups, size_t *missing, struct error *err) {
+    size_t key_count = lane->aggregation->plan->keys.count;
+    struct batch keys = {inputs->columns, key_count, key_count ? inputs->rows : 1};
+    row_source_set(store->source, &keys);
+    *missing = group_table_find(lane->table, store, hashes, keys.rows, !lane->closed, groups);
+    return states_update(lane->states, inputs->columns + key_count, inputs->rows, groups, *missing, err);
+}
+
+static void watch_memory(struct aggregation_lane *lane) {
+    struct aggregation *aggregation = lane->aggregation;
+    size_t contents = lane->states->contents->reserved;
+    if (contents != lane->counted_contents)
+        reservation_add(aggregation->reservation, (ptrdiff_t)(contents - lane->counted_contents));
+    lane->counted_contents = contents;
+    /* Half is left for merging. */
+    size_t room = reservation_share(aggregation->reservation) / 2;
+    if (aggregation->plan->keys.count && aggregation->reservation->bytes > room)
+        lane->closed = true;
+    lane->bypassed |= lane->closed && contents > room / aggregation->step->execution->threads;
+}
+
+static int collect(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
+    struct aggregation *aggregation = (struct aggregation *)consumer;
+    struct batch inputs;
+    uint64_t hashes[BATCH_ROWS];
+    TRY(project(aggregation->inputs, worker, batch->columns, NULL, batch->rows, &inputs, err));
+    hash_keys(inputs.columns, aggregation->plan->keys.count, inputs.rows, hashes);
+    const struct worker *owner = worker;
+    if (aggregation->needs_order && (aggregation->input_is_sorted || worker_morsel_count(worker) <= FEW_MORSELS)) {
+        TRY(worker_await_turn(worker, err));
+        owner = aggregation->step->execution->workers;
+    }
+
+    struct aggregation_lane *lane = lane_of(aggregation->collecting, owner);
+    char *groups[BATCH_ROWS];
+    size_t missing = inputs.rows;
+    if (!lane->bypassed) {
+        TRY(add_rows(lane, store_lane_of(aggregation->groups, owner), &inputs, hashes, groups, &missing, err));
+        watch_memory(lane);
+    }
+    if (!missing)
+        return 0;
+    row_index rows[BATCH_ROWS];
+    for (size_t i = 0, count = 0; missing < inputs.rows && count < missing; i++) {
+        rows[count] = (row_index)i;
+        count += !groups[i];
+    }
+    struct store_lane *overflow = store_lane_of(aggregation->overflow, owner);
+    TRY(store_append(overflow, &inputs, missing < inputs.rows ? rows : NULL, missing, hashes, NULL, err));
+    return store_spill_if_needed(overflow, worker, err);
+}
+
+static void keep_group(struct aggregation_lane *lane, char *group) {
+    buffer_append(lane->merged, (struct slice){(const char *)&group, sizeof group});
+}
+
+/* Enters the blocks' groups that belong to the partition, merging those that several threads met. */
+static int merge_groups(struct aggregation_lane *lane, struct block_list blocks, size_t partition, struct error *err) {
+    const struct aggregation *aggregation = lane->aggregation;
+    const struct row_shape *shape = aggregation->groups->shape;
+    char *rows[BATCH_ROWS], *known[BATCH_ROWS];
+    LIST_EACH (block, &blocks) {
+        struct block_cursor cursor = block_cursor(*block);
+        for (size_t count; (count = block_next_rows(&cursor, shape, rows, BATCH_ROWS));) {
+            group_table_reserve(lane->table, count);
+            size_t repeats = 0;
+            for (size_t i = 0; i < count; i++) {
+                if (partition_of(row_hash(rows[i]), aggregation->merge_bits) != partition)
+                    continue;
+                known[repeats] = group_table_adopt(lane->table, shape, rows[i]);
+                if (known[repeats] == rows[i])
+                    keep_group(lane, rows[i]);
+                else
+                    rows[repeats++] = rows[i];
+            }
+            TRY(states_merge(lane->states, known, rows, repeats, err));
+        }
+    }
+    return 0;
+}
+
+static int add_overflow(struct aggregation_lane *lane, struct worker *worker, struct block_list blocks,
+                        struct error *err) {
+    struct aggregation *aggregation = lane->aggregation;
+    struct store_lane *late = store_lane_of(aggregation->late_groups, worker);
+    char *rows[BATCH_ROWS];
+    uint64_t hashes[BATCH_ROWS];
+    LIST_EACH (block, &blocks) {
+        struct block_cursor cursor;
+        TRY(store_read_block(aggregation->overflow, worker, *block, &cursor, err));
+        for (size_t count, missing;
+             (count = block_next_rows(&cursor, aggregation->overflow->shape, rows, BATCH_ROWS));) {
+            for (size_t i = 0; i < count; i++)
+                hashes[i] = row_hash(rows[i]);
+            TRY(add_rows(lane, late, row_reader_read(lane->overflow_reader, rows, count), hashes, rows, &missing, err));
+        }
+    }
+    store_release(aggregation->overflow, blocks);
+    return 0;
+}
+
+static int compare_keys(const void *first, const void *second, void *context) {
+    const struct aggregation_lane *lane = context;
+    const struct row_shape *shape = lane->aggregation->groups->shape;
+    for (size_t key = 0; key < shape->key_count; key++) {
+        struct value a = row_get(shape, key, *(char *const *)first, lane->scratch);
+        struct value b = row_get(shape, key, *(char *const *)second, lane->scratch);
+        int order = value_compare(shape->fields[key].type, &a, &b);
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+static int put_out(struct aggregation_lane *lane, struct worker *worker, struct error *err) {
+    const struct aggregation *aggregation = lane->aggregation;
+    const struct row_shape *shape = aggregation->groups->shape;
+    char **groups = (char **)lane->merged->data;
+    size_t total = lane->merged->size / sizeof *groups;
+    if (!aggregation->merge_bits && total > 1)
+        qsort_r(groups, total, sizeof *groups, compare_keys, lane);
+    for (size_t first = 0, count; first < total; first += count) {
+        count = MIN(total - first, aggregation->step->execution->batch_rows);
+        arena_reset(lane->scratch);
+        for (size_t key = 0; key < shape->key_count; key++)
+            rows_gather(shape, key, groups + first, count, false, lane->scratch, &lane->results[key]);
+        TRY(states_finish(lane->states, groups + first, count, lane->results + shape->key_count, err));
+        struct batch batch;
+        TRY(project(aggregation->outputs, worker, lane->results, NULL, count, &batch, err));
+        TRY(consumer_push(aggregation->step->next, worker, &batch, err));
+    }
+    return 0;
+}
+
+static int finish_partition(void *context, struct worker *worker, size_t partition, struct error *err) {
+    struct aggregation *aggregation = context;
+    struct aggregation_lane *lane = lane_of(aggregation->merging, worker);
+    unsigned bits = aggregation->merge_bits, stored_bits = aggregation->groups->partition_bits;
+    size_t first = bits ? partition >> (bits - stored_bits) : 0, end = bits ? first + 1 : (size_t)1 << stored_bits;
+    group_table_reserve(lane->table, store_rows(aggregation->groups) >> bits);
+    for (size_t stored = first; stored < end; stored++)
+        TRY(merge_groups(lane, aggregation->group_blocks[stored], partition, err));
+    TRY(add_overflow(lane, worker, aggregation->overflow_blocks[partition], err));
+
+    struct block_list late = store_detach(store_lane_of(aggregation->late_groups, worker), 0);
+    LIST_EACH (block, &late)
+        for (struct block_cursor cursor = block_cursor(*block); cursor.next < cursor.end;
+             cursor.next += row_size(aggregation->groups->shape, cursor.next))
+            keep_group(lane, cursor.next);
+    if (!aggregation->plan->keys.count && !lane->merged->size)
+        keep_group(lane, arena_alloc(lane->states->contents, aggregation->groups->shape->fixed_size));
+    int code = put_out(lane, worker, err);
+
+    store_release(aggregation->late_groups, late);
+    group_table_clear(lane->table);
+    arena_reset(lane->states->contents);
+    lane->merged->size = 0;
+    return code;
+}
+
+static struct block_list *list_partitions(struct arena *arena, struct row_store *store) {
+    size_t count = (size_t)1 << store->partition_bits;
+    struct block_list *partitions = ARENA_ARRAY(arena, struct block_list, count);
+    for (size_t i = 0; i < count; i++)
+        partitions[i] = store_blocks(arena, store, i);
+    return partitions;
+}
+
+static int finish(struct aggregation *aggregation, struct error *err) {
+    const struct step *step = aggregation->step;
+    for (size_t i = 0; i < aggregation->collecting->count; i++) {
+        struct aggregation_lane *lane = aggregation->collecting->slots[i].state;
+        if (lane)
+            group_table_clear(lane->table);
+    }
+    /* A partition's groups, with their states and table, may take a few times the bytes of its rows. */
+    size_t room = reservation_share(aggregation->reservation) / step->execution->threads / 4;
+    unsigned bits = store_bits_to_fit(aggregation->overflow, room);
+    if (bits > aggregation->overflow->partition_bits)
+        TRY(store_repartition(aggregation->overflow, bits, aggregation->needs_order, &aggregation->overflow, err));
+    bool few = store_rows(aggregation->groups) <= FEW_GROUPS && !store_rows(aggregation->overflow);
+    aggregation->merge_bits = few ? 0 : bits;
+    aggregation->group_blocks = list_partitions(step->arena, aggregation->groups);
+    aggregation->overflow_blocks = list_partitions(step->arena, aggregation->overflow);
+    return run_morsels(step->execution, (size_t)1 << aggregation->merge_bits, finish_partition, aggregation, step->next,
+                       err);
+}
+
+int produce_aggregate(const struct step *step, struct error *err) {
+    const struct aggregate_plan *plan = &step->plan->aggregate;
+    struct expr_list inputs = {0};
+    struct variable_list results = {0};
+    LIST_EACH (key, &plan->keys) {
+        LIST_PUSH(step->arena, &inputs, key->expr);
+        LIST_PUSH(step->arena, &results, key->variable);
+    }
+    LIST_EACH (call, &plan->calls)
+        LIST_PUSH(step->arena, &results, call->variable);
+    struct row_shape *group_shape =
+        row_shape_new(step->arena, &inputs, inputs.count, STATES_OFFSET + states_size(plan));
+    states_list_inputs(step->arena, plan, &inputs);
+
+    struct reservation *reservation = reservation_new(step->arena, step->execution->budget);
+    struct aggregation aggregation = {
+        .consumer = {collect},
+        .step = step,
+        .plan = plan,
+        .inputs = projection_new(step, inputs, &step_input(step)->outputs),
+        .outputs = projection_of_variables(step, &step->plan->outputs, &results),
+        .reservation = reservation,
+        .groups = store_new(step, group_shape, reservation, PARTITION_BITS),
+        .overflow =
+            store_new(step, row_shape_new(step->arena, &inputs, 0, sizeof(uint64_t)), reservation, PARTITION_BITS),
+        .late_groups = store_new(step, group_shape, reservation, 0),
+        .needs_order = states_need_order(plan),
+        .input_is_sorted = plan_is_sorted(step_input(step)),
+        .collecting = lanes_new(step, make_lane, &aggregation),
+        .merging = lanes_new(step, make_merging_lane, &aggregation)};
+    TRY(produce(step->execution, step_input(step), &aggregation.consumer, err));
+    return finish(&aggregation, err);
+}

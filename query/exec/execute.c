@@ -1,0 +1,176 @@
+#include "query/exec/execute.h"
+
+#include "codec/base/memory.h"
+#include "codec/base/threads.h"
+#include "query/exec/operators.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    MOST_THREADS = 1024,
+    LEAST_BUDGET = MIB,
+    BUDGET_PER_THREAD = 64 * MIB,
+    /* A worker that must wait for its turn carries on until its lane holds this many times its usual fill. */
+    LANE_OVERFILL = 16,
+};
+
+struct limits {
+    uint64_t threads, batch_rows, budget;
+};
+
+static uint64_t memory_of_machine(void) {
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    FILE *container = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (!container)
+        return bytes;
+    char text[32];
+    if (fgets(text, sizeof text, container) && isdigit((unsigned char)text[0]))
+        bytes = MIN(bytes, strtoull(text, NULL, 10));
+    fclose(container);
+    return bytes;
+}
+
+static int read_budget(const struct properties *settings, uint64_t *budget, struct error *err) {
+    const char *text = properties_get(settings, "hivefs.memory.budget", NULL);
+    if (!text) {
+        *budget = memory_of_machine() / 2;
+        return 0;
+    }
+    char *unit;
+    double bytes = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const char *units = "kmgt", *found = *unit ? strchr(units, tolower((unsigned char)*unit)) : NULL;
+    if (found) {
+        bytes *= (double)((uint64_t)1 << (10 * (found - units + 1)));
+        unit++;
+    }
+    bool well_formed = !*unit || strcasecmp(unit, "b") == 0 || (found && strcasecmp(unit, "ib") == 0);
+    if (!well_formed || !(bytes >= LEAST_BUDGET && bytes < 0x1p60))
+        return fail(err, EINVAL, "hivefs.memory.budget must be a size of 1MB or more, such as 512MB or 4GB, not \"%s\"",
+                    text);
+    *budget = (uint64_t)bytes;
+    return 0;
+}
+
+static int read_limits(const struct properties *settings, struct limits *limits, struct error *err) {
+    *limits = (struct limits){.batch_rows = BATCH_ROWS, .budget = LEAST_BUDGET};
+    TRY(read_budget(settings, &limits->budget, err));
+    TRY(properties_get_count(settings, "hivefs.threads", &limits->threads, err));
+    TRY(properties_get_count(settings, "hivefs.batch.rows", &limits->batch_rows, err));
+    if (limits->threads > MOST_THREADS)
+        return fail(err, EINVAL, "hivefs.threads must be at most %d, or 0 for one to each core", MOST_THREADS);
+    if (limits->batch_rows < 1 || limits->batch_rows > BATCH_ROWS)
+        return fail(err, EINVAL, "hivefs.batch.rows must be from 1 to %d", BATCH_ROWS);
+    if (!limits->threads)
+        limits->threads = MIN(threads_available(), MAX(limits->budget / BUDGET_PER_THREAD, 2));
+    return 0;
+}
+
+int execute_check_settings(const struct properties *settings, struct error *err) {
+    return read_limits(settings, &(struct limits){0}, err);
+}
+
+size_t execute_memory_budget(const struct properties *settings) {
+    uint64_t budget;
+    return read_budget(settings, &budget, &(struct error){0}) ? LEAST_BUDGET : budget;
+}
+
+/* The last consumer of all, which hands rows to the sink. */
+struct delivery {
+    struct consumer consumer;
+    struct row_sink *sink;
+    bool ordered;
+    struct delivery_lane {
+        void *sink_lane;
+        uint64_t rows;
+        size_t held;           /* rows written since the last flush */
+        size_t held_when_full; /* 0 until the sink says so */
+    } * lanes;
+};
+
+static int flush_lane(struct delivery *delivery, struct worker *worker, bool everything, struct error *err) {
+    struct row_sink *sink = delivery->sink;
+    struct delivery_lane *lane = &delivery->lanes[worker->index];
+    if (sink->prepare)
+        TRY(sink->prepare(lane->sink_lane, everything, err));
+    if (delivery->ordered)
+        TRY(worker_await_turn(worker, err));
+    lane->held_when_full = 0;
+    lane->held = !everything;
+    return sink->flush(lane->sink_lane, everything, err);
+}
+
+static int deliver(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
+    struct delivery *delivery = (struct delivery *)consumer;
+    struct delivery_lane *lane = &delivery->lanes[worker->index];
+    bool full = false;
+    TRY(delivery->sink->write(lane->sink_lane, batch, &full, err));
+    lane->rows += batch->rows;
+    lane->held += batch->rows;
+    if (!full)
+        return 0;
+    if (!lane->held_when_full)
+        lane->held_when_full = lane->held;
+    if (delivery->ordered && !worker_has_turn(worker) && lane->held < LANE_OVERFILL * lane->held_when_full)
+        return 0;
+    return flush_lane(delivery, worker, delivery->ordered, err);
+}
+
+static int end_delivery_morsel(struct consumer *consumer, struct worker *worker, struct error *err) {
+    struct delivery *delivery = (struct delivery *)consumer;
+    return delivery->ordered && delivery->lanes[worker->index].held ? flush_lane(delivery, worker, true, err) : 0;
+}
+
+static int flush_leftovers(void *context, struct worker *worker, size_t lane, struct error *err) {
+    (void)worker;
+    struct delivery *delivery = context;
+    return delivery->lanes[lane].held ? flush_lane(delivery, &(struct worker){.index = lane}, true, err) : 0;
+}
+
+static void close_spill_files(void *resource) {
+    struct execution *execution = resource;
+    for (size_t i = 0; i < execution->threads; i++)
+        if (execution->workers[i].spill_fd >= 0)
+            close(execution->workers[i].spill_fd);
+}
+
+static int run_job(struct arena *arena, struct execution *execution, struct execute_job *job, struct error *err) {
+    struct row_sink *sink = job->sink;
+    struct delivery delivery = {{deliver, end_delivery_morsel},
+                                sink,
+                                sink->prefers_order || plan_is_sorted(job->plan),
+                                ARENA_ARRAY(arena, struct delivery_lane, execution->threads)};
+    for (size_t i = 0; i < execution->threads; i++)
+        TRY(sink->open_lane(sink, arena_child(arena), &delivery.lanes[i].sink_lane, err));
+    TRY(produce(execution, job->plan, &delivery.consumer, err));
+    if (!delivery.ordered)
+        TRY(run_morsels(execution, execution->threads, flush_leftovers, &delivery, NULL, err));
+    job->rows = 0;
+    for (size_t i = 0; i < execution->threads; i++)
+        job->rows += delivery.lanes[i].rows;
+    return 0;
+}
+
+int execute_jobs(struct execute_job *jobs, size_t count, const struct execute_options *options, struct error *err) {
+    struct limits limits;
+    TRY(read_limits(options->settings, &limits, err));
+    struct arena arena = {0}, job_arena = {0};
+    struct execution execution = {options,
+                                  &arena,
+                                  limits.threads,
+                                  limits.batch_rows,
+                                  budget_new(&arena, limits.budget),
+                                  ARENA_ARRAY(&arena, struct worker, limits.threads)};
+    for (size_t i = 0; i < execution.threads; i++)
+        execution.workers[i] = (struct worker){.index = i, .spill_fd = -1};
+    arena_defer(&arena, close_spill_files, &execution);
+    int code = 0;
+    for (size_t i = 0; i < count && !code; i++) {
+        code = run_job(&job_arena, &execution, &jobs[i], err);
+        arena_free(&job_arena);
+    }
+    arena_free(&arena);
+    return code;
+}

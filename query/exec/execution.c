@@ -1,0 +1,112 @@
+#include "query/exec/execution.h"
+
+#include "codec/base/memory.h"
+#include "codec/base/threads.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct phase {
+    struct execution *execution;
+    morsel_function *run;
+    void *context;
+    struct consumer *consumer;
+    size_t first, count;
+    pthread_mutex_t lock;
+    pthread_cond_t advanced;
+    bool *done;          /* guarded by lock */
+    size_t first_failed; /* guarded by lock */
+    atomic_size_t turn;  /* the first morsel that has not succeeded; changed under lock */
+};
+
+static int consume_morsel(struct phase *phase, struct worker *worker, size_t morsel, struct error *err) {
+    TRY(monitor_check(phase->execution->options->monitor, err));
+    int code = phase->run(phase->context, worker, morsel, err);
+    if (code && code != ENOUGH_ROWS)
+        return code;
+    for (struct consumer *consumer = phase->consumer; consumer; consumer = consumer->next)
+        if (consumer->end_morsel)
+            TRY(consumer->end_morsel(consumer, worker, err));
+    return err->code = code;
+}
+
+static int run_task(void *context, size_t worker_index, size_t morsel, struct error *err) {
+    struct phase *phase = context;
+    struct worker *worker = &phase->execution->workers[worker_index];
+    worker->phase = phase;
+    worker->morsel = phase->first + morsel;
+    int code = consume_morsel(phase, worker, morsel, err);
+
+    pthread_mutex_lock(&phase->lock);
+    phase->done[morsel] = !code;
+    if (code)
+        phase->first_failed = MIN(phase->first_failed, worker->morsel);
+    while (phase->done[phase->turn - phase->first])
+        phase->turn++;
+    pthread_cond_broadcast(&phase->advanced);
+    pthread_mutex_unlock(&phase->lock);
+    return code;
+}
+
+int run_morsels(struct execution *execution, size_t count, morsel_function *run, void *context,
+                struct consumer *consumer, struct error *err) {
+    struct phase phase = {.execution = execution,
+                          .run = run,
+                          .context = context,
+                          .consumer = consumer,
+                          .first = execution->morsels_done,
+                          .count = count,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .advanced = PTHREAD_COND_INITIALIZER,
+                          .done = memory_zeroed(count + 1),
+                          .first_failed = SIZE_MAX,
+                          .turn = execution->morsels_done};
+    execution->morsels_done += count;
+    int code = threads_run(execution->threads, count, run_task, &phase, err);
+    free(phase.done);
+    return code;
+}
+
+size_t worker_morsel_count(const struct worker *worker) {
+    return worker->phase->count;
+}
+
+bool worker_has_turn(const struct worker *worker) {
+    return worker->phase->turn == worker->morsel;
+}
+
+int worker_await_turn(struct worker *worker, struct error *err) {
+    struct phase *phase = worker->phase;
+    if (worker_has_turn(worker))
+        return 0;
+    pthread_mutex_lock(&phase->lock);
+    while (!worker_has_turn(worker) && phase->first_failed > worker->morsel)
+        pthread_cond_wait(&phase->advanced, &phase->lock);
+    pthread_mutex_unlock(&phase->lock);
+    /* Nobody sees this error, as that of the earlier morsel wins. */
+    return worker_has_turn(worker) ? 0 : fail(err, ECANCELED, "an earlier part of the input failed");
+}
+
+int spill_file_open(const struct execution *execution, int *fd, struct error *err) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/spill-XXXXXX", execution->options->spill_directory);
+    *fd = mkostemp(path, O_CLOEXEC);
+    if (*fd < 0 || unlink(path) != 0)
+        return fail_errno(err, "could not make a temporary file in \"%s\"", execution->options->spill_directory);
+    return 0;
+}
+
+static void free_lanes(void *resource) {
+    struct lanes *lanes = resource;
+    for (size_t i = 0; i < lanes->count; i++)
+        arena_free(&lanes->slots[i].arena);
+}
+
+struct lanes *lanes_new(const struct step *step, void *(*make)(void *owner, struct arena *arena), void *owner) {
+    struct lanes *lanes = ARENA_NEW(step->arena, struct lanes);
+    size_t count = step->execution->threads;
+    *lanes = (struct lanes){make, owner, ARENA_ARRAY(step->arena, struct lane_slot, count), count};
+    arena_defer(step->arena, free_lanes, lanes);
+    return lanes;
+}

@@ -1,0 +1,94 @@
+/* LATERAL VIEW: repeats each input row beside the rows that a table function makes from it. */
+#include "query/exec/operators.h"
+
+struct generator {
+    struct consumer consumer;
+    const struct step *step;
+    struct projection *args;
+    struct lanes *lanes;
+};
+
+struct generator_lane {
+    struct generator *generator;
+    struct worker *worker;
+    const struct batch *input;
+    struct arena *arena, *scratch;
+    void *state;
+    struct vector *outputs;
+    size_t *generated, *inherited; /* for each output, its position in one of the two; SIZE_MAX in the other */
+    row_index sources[BATCH_ROWS]; /* the input row of each pending row */
+    size_t pending, row, emitted;
+};
+
+static void *make_lane(void *owner, struct arena *arena) {
+    struct generator *generator = owner;
+    const struct plan *plan = generator->step->plan;
+    size_t count = plan->outputs.count;
+    struct generator_lane *lane = ARENA_NEW(arena, struct generator_lane);
+    *lane = (struct generator_lane){.generator = generator,
+                                    .arena = arena,
+                                    .scratch = arena_child(arena),
+                                    .outputs = ARENA_ARRAY(arena, struct vector, count),
+                                    .generated = ARENA_ARRAY(arena, size_t, count),
+                                    .inherited = ARENA_ARRAY(arena, size_t, count)};
+    for (size_t i = 0; i < count; i++) {
+        lane->outputs[i] = vector_new(arena, plan->outputs.items[i]->type);
+        lane->generated[i] = variable_list_find(&plan->generate.variables, plan->outputs.items[i]);
+        lane->inherited[i] = variable_list_find(&step_input(generator->step)->outputs, plan->outputs.items[i]);
+    }
+    return lane;
+}
+
+static int flush(struct generator_lane *lane, struct error *err) {
+    const struct step *step = lane->generator->step;
+    struct batch batch = {lane->outputs, step->plan->outputs.count, lane->pending};
+    for (size_t i = 0; i < batch.column_count; i++)
+        if (lane->generated[i] == SIZE_MAX)
+            vector_gather(&lane->outputs[i], &lane->input->columns[lane->inherited[i]], lane->sources, batch.rows);
+    TRY(monitor_check(step->execution->options->monitor, err));
+    TRY(consumer_push(step->next, lane->worker, &batch, err));
+    for (size_t i = 0; i < batch.column_count; i++)
+        lane->outputs[i].has_nulls = false;
+    lane->pending = 0;
+    return 0;
+}
+
+/* No values means a row of NULLs. */
+static int emit(void *receiver, const struct value *values, struct error *err) {
+    struct generator_lane *lane = receiver;
+    const struct step *step = lane->generator->step;
+    for (size_t i = 0; i < step->plan->outputs.count; i++)
+        if (lane->generated[i] != SIZE_MAX)
+            vector_set(&lane->outputs[i], lane->pending, values ? values[lane->generated[i]] : NULL_VALUE);
+    lane->sources[lane->pending++] = (row_index)lane->row;
+    lane->emitted++;
+    return lane->pending == step->execution->batch_rows ? flush(lane, err) : 0;
+}
+
+static int push(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
+    struct generator *generator = (struct generator *)consumer;
+    const struct generate_plan *plan = &generator->step->plan->generate;
+    struct generator_lane *lane = lane_of(generator->lanes, worker);
+    struct batch args;
+    TRY(project(generator->args, worker, batch->columns, NULL, batch->rows, &args, err));
+    arena_reset(lane->scratch);
+    lane->worker = worker;
+    lane->input = batch;
+    struct call call = {plan->function, args.columns, args.column_count, batch->rows, NULL,
+                        lane->scratch,  lane->arena,  &lane->state,      err};
+    for (lane->row = 0; lane->row < batch->rows; lane->row++) {
+        lane->emitted = 0;
+        TRY(plan->function->generate(&call, lane->row, emit, lane));
+        if (plan->outer && !lane->emitted)
+            TRY(emit(lane, NULL, err));
+    }
+    return flush(lane, err);
+}
+
+int produce_generate(const struct step *step, struct error *err) {
+    struct generator generator = {{push, .next = step->next},
+                                  step,
+                                  projection_new(step, step->plan->generate.args, &step_input(step)->outputs),
+                                  lanes_new(step, make_lane, &generator)};
+    return produce(step->execution, step_input(step), &generator.consumer, err);
+}

@@ -1,0 +1,122 @@
+/* A hash join. If its right input outgrows memory, both inputs go to disk by hash and are joined a part at a time. */
+#include "query/exec/join/probe.h"
+#include "query/exec/join/runtime_filter.h"
+
+/* Stores one input's rows under the hash of their keys. */
+struct collector {
+    struct consumer consumer;
+    struct projection *columns;
+    struct projection *keys; /* NULL if they are the first columns */
+    struct row_store *store;
+    bool clears_mark;
+};
+
+static int collect(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
+    struct collector *collector = (struct collector *)consumer;
+    struct batch columns = *batch, keys;
+    if (collector->keys) {
+        TRY(project(collector->keys, worker, batch->columns, NULL, batch->rows, &keys, err));
+    } else {
+        TRY(project(collector->columns, worker, batch->columns, NULL, batch->rows, &columns, err));
+        keys = (struct batch){columns.columns, collector->store->shape->key_count, batch->rows};
+    }
+    uint64_t hashes[BATCH_ROWS];
+    char *rows[BATCH_ROWS];
+    hash_keys(keys.columns, keys.column_count, keys.rows, hashes);
+    struct store_lane *lane = store_lane_of(collector->store, worker);
+    TRY(store_append(lane, &columns, NULL, columns.rows, hashes, rows, err));
+    if (collector->clears_mark)
+        for (size_t i = 0; i < columns.rows; i++)
+            atomic_init(&((struct join_row *)rows[i])->matched, false);
+    return store_spill_if_needed(lane, worker, err);
+}
+
+/* The keys, then what else is read later. A key serves as its variable too, unless storing it may change its bytes. */
+static struct expr_list list_right_columns(const struct step *step) {
+    const struct join_plan *join = &step->plan->join;
+    struct expr_list columns = {0};
+    struct variable_list as_keys = {0}, needed = {0};
+    LIST_EACH (key, &join->keys) {
+        LIST_PUSH(step->arena, &columns, key->right);
+        enum layout layout = key->right->type->layout;
+        if (key->right->kind == EXPR_VARIABLE && layout != LAYOUT_REAL && layout != LAYOUT_NESTED)
+            LIST_PUSH(step->arena, &as_keys, key->right->variable);
+    }
+    LIST_EACH (output, &step->plan->outputs)
+        LIST_PUSH(step->arena, &needed, *output);
+    if (join->residual)
+        expr_collect_variables(step->arena, join->residual, &needed);
+    LIST_EACH (variable, &step->plan->inputs.items[1]->outputs)
+        if (variable_list_find(&needed, *variable) != SIZE_MAX && variable_list_find(&as_keys, *variable) == SIZE_MAX)
+            LIST_PUSH(step->arena, &columns, expr_variable(step->arena, *variable));
+    return columns;
+}
+
+static size_t count_rows(const struct row_shape *shape, struct block_list blocks) {
+    size_t rows = 0;
+    LIST_EACH (block, &blocks)
+        for (struct block_cursor cursor = block_cursor(*block); cursor.next < cursor.end; rows++)
+            cursor.next += row_size(shape, cursor.next);
+    return rows;
+}
+
+static int join_partition(struct arena *arena, struct probe *probe, struct row_store *left, struct row_store *right,
+                          size_t partition, struct error *err) {
+    struct block_list blocks = store_blocks(arena, right, partition);
+    struct join_table *table;
+    TRY(store_load(right, blocks, err));
+    TRY(join_table_build(arena, right, blocks, count_rows(right->shape, blocks), &table, err));
+    probe->table = table;
+    TRY(store_replay(probe->step, left, store_blocks(arena, left, partition), &probe->consumer, err));
+    TRY(probe_finish(probe, blocks, err));
+    store_release(right, blocks);
+    return 0;
+}
+
+static int join_on_disk(const struct step *step, struct probe *probe, struct row_store *right, struct error *err) {
+    unsigned bits = store_bits_to_fit(right, reservation_share(right->reservation) / 2);
+    TRY(store_repartition(right, bits, false, &right, err));
+
+    struct expr_list columns = {0};
+    exprs_add_variables(step->arena, &columns, &step_input(step)->outputs);
+    struct row_store *left =
+        store_new(step, row_shape_new(step->arena, &columns, 0, sizeof(uint64_t)), right->reservation, bits);
+    left->spilled = true;
+    struct collector collector = {{collect}, .keys = probe->keys, .store = left};
+    TRY(produce(step->execution, step_input(step), &collector.consumer, err));
+    TRY(store_spill_all(left, err));
+
+    struct arena *arena = arena_child(step->arena);
+    for (size_t partition = 0; partition < (size_t)1 << bits; partition++) {
+        TRY(join_partition(arena, probe, left, right, partition, err));
+        arena_reset(arena);
+    }
+    return 0;
+}
+
+int produce_join(const struct step *step, struct error *err) {
+    const struct join_rules *rules = join_rules_of(step->plan->join.kind);
+    const struct plan *right_input = step->plan->inputs.items[1];
+    bool marks = rules->matched_right || rules->unmatched_right;
+    struct expr_list columns = list_right_columns(step);
+    struct row_shape *shape = row_shape_new(step->arena, &columns, step->plan->join.keys.count,
+                                            marks ? sizeof(struct join_row) : offsetof(struct join_row, matched));
+    struct row_store *right = store_new(step, shape, reservation_new(step->arena, step->execution->budget), 0);
+    struct collector collector = {{collect}, projection_new(step, columns, &right_input->outputs), NULL, right, marks};
+    TRY(produce(step->execution, right_input, &collector.consumer, err));
+
+    size_t rows = store_rows(right);
+    if (!rows && !rules->unmatched_left)
+        return 0;
+    struct probe *probe = probe_new(step, shape, columns);
+    struct block_list blocks = store_blocks(step->arena, right, 0);
+    if (!rules->unmatched_left)
+        TRY(runtime_filters_add(step, right, blocks, err));
+    if (right->spilled)
+        return join_on_disk(step, probe, right, err);
+    struct join_table *table;
+    TRY(join_table_build(step->arena, right, blocks, rows, &table, err));
+    probe->table = table;
+    TRY(produce(step->execution, step_input(step), &probe->consumer, err));
+    return probe_finish(probe, blocks, err);
+}

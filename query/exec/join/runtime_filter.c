@@ -1,0 +1,133 @@
+#include "query/exec/join/runtime_filter.h"
+
+enum {
+    KEYS_PER_WORD = 4,
+    MOST_KEYS = 8 << 20, /* past this, testing a row costs about what the join's own lookup does */
+};
+
+struct filter_maker {
+    const struct step *step;
+    struct row_store *store;
+    struct block_list blocks;
+    struct runtime_filter *earliest; /* the execution's list before this join added to it */
+    struct lanes *keys;
+};
+
+static uint64_t bits_of(uint64_t hash) {
+    return (uint64_t)1 << (hash >> 58) | (uint64_t)1 << (hash >> 52 & 63) | (uint64_t)1 << (hash >> 46 & 63);
+}
+
+static void add_key(struct filter_maker *maker, const struct plan *scan, const struct variable *key, size_t column) {
+    struct arena *arena = maker->step->arena;
+    struct runtime_filter **list = &maker->step->execution->runtime_filters, *filter = *list;
+    while (filter != maker->earliest && filter->scan != scan)
+        filter = filter->earlier;
+    if (filter == maker->earliest) {
+        filter = ARENA_NEW(arena, struct runtime_filter);
+        *filter = (struct runtime_filter){.scan = scan, .earlier = *list};
+        filter->key_columns = ARENA_ARRAY(arena, size_t, maker->store->shape->key_count);
+        *list = filter;
+    }
+    filter->key_columns[filter->keys.count] = column;
+    LIST_PUSH(arena, &filter->keys, key);
+}
+
+/* Follows a key down to the scans that supply it, through the nodes whose other rows do not depend on its rows. An
+ * outer join may make up a row in place of one dropped, but the key is NULL there and matches nothing. */
+static void trace(struct filter_maker *maker, const struct plan *plan, const struct variable *key, size_t column) {
+    size_t position = variable_list_find(&plan->outputs, key);
+    if (position == SIZE_MAX)
+        return;
+    if (plan->kind == PLAN_SCAN) {
+        if (plan->estimated_rows > (double)store_rows(maker->store) / 2)
+            add_key(maker, plan, key, column);
+    } else if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE) {
+        LIST_EACH (assignment, plan->kind == PLAN_PROJECT ? &plan->project : &plan->aggregate.keys)
+            if (assignment->variable == key && assignment->expr->kind == EXPR_VARIABLE)
+                trace(maker, plan->inputs.items[0], assignment->expr->variable, column);
+    } else if (plan->kind == PLAN_UNION_ALL) {
+        LIST_EACH (input, &plan->inputs)
+            trace(maker, *input, (*input)->outputs.items[position], column);
+    } else if (plan->kind == PLAN_FILTER || plan->kind == PLAN_GENERATE || plan->kind == PLAN_JOIN) {
+        LIST_EACH (input, &plan->inputs)
+            trace(maker, *input, key, column);
+    }
+}
+
+static void *make_key_vectors(void *owner, struct arena *arena) {
+    const struct row_shape *shape = owner;
+    return row_reader_new(arena, shape, 0, shape->key_count);
+}
+
+static void insert_keys(struct runtime_filter *filter, const struct batch *keys) {
+    struct vector chosen[filter->keys.count];
+    for (size_t i = 0; i < filter->keys.count; i++)
+        chosen[i] = keys->columns[filter->key_columns[i]];
+    uint64_t hashes[BATCH_ROWS];
+    hash_keys(chosen, filter->keys.count, keys->rows, hashes);
+    for (size_t i = 0; i < keys->rows; i++)
+        __builtin_prefetch((void *)&filter->words[hashes[i] & filter->word_mask], 1);
+    for (size_t i = 0; i < keys->rows; i++) {
+        _Atomic uint64_t *word = &filter->words[hashes[i] & filter->word_mask];
+        if (bits_of(hashes[i]) & ~atomic_load_explicit(word, memory_order_relaxed))
+            atomic_fetch_or_explicit(word, bits_of(hashes[i]), memory_order_relaxed);
+    }
+}
+
+static int insert_block(void *context, struct worker *worker, size_t index, struct error *err) {
+    struct filter_maker *maker = context;
+    struct row_reader *reader = lane_of(maker->keys, worker);
+    struct block_cursor cursor;
+    TRY(store_read_block(maker->store, worker, maker->blocks.items[index], &cursor, err));
+    char *rows[BATCH_ROWS];
+    for (size_t count; (count = block_next_rows(&cursor, reader->shape, rows, BATCH_ROWS));) {
+        const struct batch *keys = row_reader_read(reader, rows, count);
+        struct runtime_filter *filter = maker->step->execution->runtime_filters;
+        for (; filter != maker->earliest; filter = filter->earlier)
+            insert_keys(filter, keys);
+    }
+    return 0;
+}
+
+static void remove_filters(void *resource) {
+    struct filter_maker *maker = resource;
+    maker->step->execution->runtime_filters = maker->earliest;
+}
+
+int runtime_filters_add(const struct step *step, struct row_store *store, struct block_list blocks, struct error *err) {
+    size_t rows = store_rows(store), words = 64;
+    if (rows > MOST_KEYS)
+        return 0;
+    struct filter_maker *maker = ARENA_NEW(step->arena, struct filter_maker);
+    *maker = (struct filter_maker){step, store, blocks, step->execution->runtime_filters,
+                                   lanes_new(step, make_key_vectors, store->shape)};
+    arena_defer(step->arena, remove_filters, maker);
+    const struct join_plan *join = &step->plan->join;
+    for (size_t i = 0; i < join->keys.count; i++)
+        if (!join->keys.items[i].null_safe && join->keys.items[i].left->kind == EXPR_VARIABLE)
+            trace(maker, step->plan->inputs.items[0], join->keys.items[i].left->variable, i);
+
+    while (words * KEYS_PER_WORD < rows)
+        words *= 2;
+    struct runtime_filter *filter = step->execution->runtime_filters;
+    if (filter == maker->earliest)
+        return 0;
+    for (; filter != maker->earliest; filter = filter->earlier) {
+        filter->words = ARENA_ARRAY(step->arena, _Atomic uint64_t, words);
+        filter->word_mask = words - 1;
+    }
+    return run_morsels(step->execution, blocks.count, insert_block, maker, NULL, err);
+}
+
+size_t runtime_filter_apply(const struct runtime_filter *filter, const struct vector *keys, size_t rows,
+                            row_index *kept) {
+    uint64_t hashes[BATCH_ROWS];
+    hash_keys(keys, filter->keys.count, rows, hashes);
+    const uint64_t *words = (const uint64_t *)filter->words;
+    size_t count = 0, mask = filter->word_mask;
+    for (size_t i = 0; i < rows; i++) {
+        kept[count] = (row_index)i;
+        count += (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+    }
+    return count;
+}

@@ -1,0 +1,20 @@
+/* Bloom filters of a join's keys, with which the scans on its other side drop rows before parsing the rest of them. */
+#pragma once
+
+#include "query/exec/rows/store.h"
+
+struct runtime_filter {
+    const struct plan *scan;
+    struct variable_list keys; /* of the scan */
+    size_t *key_columns;       /* where the join's rows hold them */
+    _Atomic uint64_t *words;
+    size_t word_mask;
+    struct runtime_filter *earlier;
+};
+
+/* Adds filters to the execution, for as long as the step lasts, given the rows of its join's right input. */
+MUST_CHECK int runtime_filters_add(const struct step *step, struct row_store *store, struct block_list blocks,
+                                   struct error *err);
+/* Lists the rows whose keys the join may hold, and returns their number. */
+size_t runtime_filter_apply(const struct runtime_filter *filter, const struct vector *keys, size_t rows,
+                            row_index *kept);

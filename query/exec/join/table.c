@@ -1,0 +1,82 @@
+#include "query/exec/join/table.h"
+
+#define POINTER_BITS (((uint64_t)1 << 48) - 1)
+
+struct builder {
+    struct join_table *table;
+    struct row_store *store;
+    struct block_list blocks;
+};
+
+/* From bits that choose neither the bucket nor the partition. */
+static uint64_t tag_of(uint64_t hash) {
+    return (uint64_t)1 << (48 + (hash >> 40 & 15)) | (uint64_t)1 << (48 + (hash >> 44 & 15));
+}
+
+static struct join_row *first_row(uint64_t bucket) {
+    return (struct join_row *)(uintptr_t)(bucket & POINTER_BITS);
+}
+
+static bool can_match(const struct row_store *store, const char *row) {
+    const struct join_plan *join = &store->step->plan->join;
+    for (size_t key = 0; key < join->keys.count; key++)
+        if (row_is_null(store->shape, row, key) && !join->keys.items[key].null_safe)
+            return false;
+    return true;
+}
+
+static void insert(struct join_table *table, struct join_row *row) {
+    _Atomic uint64_t *bucket = &table->buckets[row->hash & table->mask];
+    uint64_t old = atomic_load_explicit(bucket, memory_order_relaxed), new;
+    do {
+        row->next = first_row(old);
+        new = (uintptr_t)row | (old & ~POINTER_BITS) | tag_of(row->hash);
+    } while (!atomic_compare_exchange_weak_explicit(bucket, &old, new, memory_order_relaxed, memory_order_relaxed));
+}
+
+static int insert_block(void *context, struct worker *worker, size_t index, struct error *err) {
+    (void)worker, (void)err;
+    const struct builder *builder = context;
+    struct join_table *table = builder->table;
+    struct block_cursor cursor = block_cursor(builder->blocks.items[index]);
+    char *rows[BATCH_ROWS];
+    for (size_t count; (count = block_next_rows(&cursor, builder->store->shape, rows, BATCH_ROWS));) {
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch((void *)&table->buckets[row_hash(rows[i]) & table->mask], 1);
+        /* Backwards, so that the matches in a small table come out in its order. */
+        while (count--)
+            if (can_match(builder->store, rows[count]))
+                insert(table, (struct join_row *)rows[count]);
+    }
+    return 0;
+}
+
+static void free_table(void *resource) {
+    struct join_table *table = resource;
+    reservation_return_array(table->reservation, (void *)table->buckets, (table->mask + 1) * sizeof(uint64_t));
+}
+
+int join_table_build(struct arena *arena, struct row_store *store, struct block_list blocks, size_t rows,
+                     struct join_table **out, struct error *err) {
+    /* A small table can afford to be sparse, which keeps its chains to one row. */
+    enum { SMALL_ROWS = 16 * KIB };
+    size_t capacity = 64;
+    while (capacity < rows + 3 * MIN(rows, SMALL_ROWS))
+        capacity *= 2;
+    struct join_table *table = *out = ARENA_NEW(arena, struct join_table);
+    *table = (struct join_table){reservation_take_array(store->reservation, capacity * sizeof(uint64_t)), capacity - 1,
+                                 store->reservation};
+    arena_defer(arena, free_table, table);
+    return run_morsels(store->step->execution, blocks.count, insert_block, &(struct builder){table, store, blocks},
+                       NULL, err);
+}
+
+void join_table_find(const struct join_table *table, const uint64_t *hashes, size_t count, struct join_row **chains) {
+    const uint64_t *buckets = (const uint64_t *)table->buckets;
+    size_t mask = table->mask;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bucket = buckets[hashes[i] & mask], tag = tag_of(hashes[i]);
+        chains[i] = first_row(bucket & -(uint64_t)((bucket & tag) == tag));
+        __builtin_prefetch(chains[i] ? (void *)chains[i] : (void *)chains);
+    }
+}

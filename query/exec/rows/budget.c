@@ -1,0 +1,130 @@
+#include "query/exec/rows/budget.h"
+
+#include "codec/base/memory.h"
+
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 * MIB,
+    SMALL_QUERY_BLOCKS = 160, /* these come from malloc, which costs only the pages that are touched */
+};
+
+struct free_block {
+    struct free_block *next;
+};
+
+static void free_budget(void *budget) {
+    arena_free(&((struct budget *)budget)->slabs);
+}
+
+struct budget *budget_new(struct arena *arena, size_t limit) {
+    struct budget *budget = ARENA_NEW(arena, struct budget);
+    *budget = (struct budget){.limit = limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+    arena_defer(arena, free_budget, budget);
+    return budget;
+}
+
+static void release_reservation(void *resource) {
+    struct reservation *reservation = resource;
+    reservation_add(reservation, -(ptrdiff_t)reservation->bytes);
+}
+
+struct reservation *reservation_new(struct arena *arena, struct budget *budget) {
+    struct reservation *reservation = ARENA_NEW(arena, struct reservation);
+    reservation->budget = budget;
+    arena_defer(arena, release_reservation, reservation);
+    return reservation;
+}
+
+void reservation_add(struct reservation *reservation, ptrdiff_t bytes) {
+    reservation->bytes += (size_t)bytes;
+    reservation->budget->used += (size_t)bytes;
+}
+
+size_t reservation_share(const struct reservation *reservation) {
+    size_t limit = reservation->budget->limit, own = reservation->bytes, used = reservation->budget->used;
+    size_t others = MIN(used - MIN(own, used), limit);
+    return MAX((limit - others) / 2, MAX(limit / 16, MIB));
+}
+
+static size_t round_to_huge_pages(size_t size) {
+    return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+static char *map_huge_pages(size_t size) {
+    char *mapped = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        memory_exhausted(size);
+    size_t gap = -(uintptr_t)mapped % HUGE_PAGE;
+    if (gap)
+        munmap(mapped, gap);
+    munmap(mapped + gap + size, HUGE_PAGE - gap);
+    madvise(mapped + gap, size, MADV_HUGEPAGE);
+    return mapped + gap;
+}
+
+static void unmap_slab(void *slab) {
+    munmap(slab, HUGE_PAGE);
+}
+
+static void push_free_block(struct budget *budget, char *bytes) {
+    struct free_block *block = (struct free_block *)bytes;
+    block->next = budget->free_blocks;
+    budget->free_blocks = block;
+}
+
+/* Returns NULL if there is none free and it is time to map a slab. */
+static char *take_ready_block(struct budget *budget) {
+    pthread_mutex_lock(&budget->lock);
+    char *block = (char *)budget->free_blocks;
+    if (block) {
+        budget->free_blocks = budget->free_blocks->next;
+    } else if (budget->blocks_made++ < SMALL_QUERY_BLOCKS) {
+        block = memory_resize(NULL, BLOCK_BYTES);
+        arena_defer(&budget->slabs, free, block);
+    }
+    pthread_mutex_unlock(&budget->lock);
+    return block;
+}
+
+char *reservation_take_block(struct reservation *reservation, size_t size) {
+    reservation_add(reservation, (ptrdiff_t)MAX(size, BLOCK_BYTES));
+    if (size > BLOCK_BYTES)
+        return memory_resize(NULL, size);
+    struct budget *budget = reservation->budget;
+    char *block = take_ready_block(budget);
+    if (block)
+        return block;
+    char *slab = map_huge_pages(HUGE_PAGE);
+    slab[0] = 0; /* the kernel clears the page now, while no lock is held */
+    pthread_mutex_lock(&budget->lock);
+    arena_defer(&budget->slabs, unmap_slab, slab);
+    for (size_t i = HUGE_PAGE / BLOCK_BYTES - 1; i > 0; i--)
+        push_free_block(budget, slab + i * BLOCK_BYTES);
+    pthread_mutex_unlock(&budget->lock);
+    return slab;
+}
+
+void reservation_return_block(struct reservation *reservation, char *block, size_t size) {
+    reservation_add(reservation, -(ptrdiff_t)MAX(size, BLOCK_BYTES));
+    if (size > BLOCK_BYTES) {
+        free(block);
+        return;
+    }
+    pthread_mutex_lock(&reservation->budget->lock);
+    push_free_block(reservation->budget, block);
+    pthread_mutex_unlock(&reservation->budget->lock);
+}
+
+void *reservation_take_array(struct reservation *reservation, size_t size) {
+    reservation_add(reservation, (ptrdiff_t)size);
+    return size < MIB ? memory_zeroed(size) : map_huge_pages(round_to_huge_pages(size));
+}
+
+void reservation_return_array(struct reservation *reservation, void *array, size_t size) {
+    reservation_add(reservation, -(ptrdiff_t)size);
+    if (size < MIB)
+        free(array);
+    else
+        munmap(array, round_to_huge_pages(size));
+}

@@ -1,0 +1,9 @@
+/* Arrays, maps and structs as bytes with no pointers, so that rows can hold them. */
+#pragma once
+
+#include "codec/value/value.h"
+
+/* With as_key, values that compare equal give equal bytes. */
+struct slice flatten(struct arena *arena, const struct type *type, struct items items, bool as_key);
+/* The result borrows text from the bytes. */
+struct items unflatten(struct arena *arena, const struct type *type, struct slice bytes);

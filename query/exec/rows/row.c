@@ -1,0 +1,179 @@
+#include "query/exec/rows/row.h"
+
+#include "query/exec/rows/flatten.h"
+
+static const uint8_t no_nulls[BATCH_ROWS];
+
+static enum storage_class storage_of(const struct type *type) {
+    static const enum storage_class classes[] = {
+        [LAYOUT_BOOL] = STORED_BYTE, [LAYOUT_INT] = STORED_WORD,  [LAYOUT_REAL] = STORED_WORD,
+        [LAYOUT_WIDE] = STORED_WIDE, [LAYOUT_TEXT] = STORED_TEXT, [LAYOUT_NESTED] = STORED_TEXT};
+    return classes[type->layout];
+}
+
+struct row_shape *row_shape_new(struct arena *arena, const struct expr_list *columns, size_t key_count,
+                                size_t header_size) {
+    static const size_t widths[] = {[STORED_WORD] = 8, [STORED_WIDE] = 16, [STORED_TEXT] = 4, [STORED_BYTE] = 1};
+    struct row_shape *shape = ARENA_NEW(arena, struct row_shape);
+    *shape = (struct row_shape){.fields = ARENA_ARRAY(arena, struct row_field, columns->count),
+                                .field_count = columns->count,
+                                .key_count = key_count,
+                                .header_size = header_size};
+    size_t offset = header_size;
+    uint32_t rank = 0;
+    for (enum storage_class storage = 0; storage < STORAGE_CLASS_COUNT; storage++) {
+        for (size_t i = 0; i < columns->count; i++) {
+            const struct type *type = columns->items[i]->type;
+            if (storage_of(type) != storage)
+                continue;
+            shape->fields[i] = (struct row_field){type, storage, (uint32_t)offset, rank++};
+            shape->class_counts[storage]++;
+            offset += widths[storage];
+        }
+        if (storage == STORED_TEXT && shape->class_counts[storage]) {
+            shape->end_offset = offset;
+            offset += widths[storage];
+        }
+    }
+    shape->nulls_offset = offset;
+    shape->fixed_size = offset + columns->count / 8 + 1;
+    return shape;
+}
+
+static ALWAYS_INLINE void gather_values(const struct row_field *field, char *const *rows, size_t count, bool gaps,
+                                        struct vector *out) {
+    size_t offset = field->offset;
+    void *restrict data = out->data;
+#define GATHER(T, value)                                                                                               \
+    for (size_t i = 0; i < count; i++)                                                                                 \
+    ((T *)data)[i] = gaps && !rows[i] ? (T){0} : (value)
+    if (field->storage == STORED_WORD)
+        GATHER(int64_t, *(const int64_t *)(rows[i] + offset));
+    else if (field->storage == STORED_TEXT)
+        GATHER(struct slice, row_text(rows[i], offset));
+    else if (field->storage == STORED_WIDE)
+        GATHER(int128, *(const int128 *)(rows[i] + offset));
+    else
+        GATHER(char, rows[i][offset]);
+#undef GATHER
+}
+
+void rows_gather(const struct row_shape *shape, size_t column, char *const *rows, size_t count, bool gaps,
+                 struct arena *arena, struct vector *out) {
+    const struct row_field *field = &shape->fields[column];
+    if (gaps)
+        gather_values(field, rows, count, true, out);
+    else
+        gather_values(field, rows, count, false, out);
+    uint8_t any_null = 0, *restrict nulls = out->nulls;
+    if (gaps || field->null)
+        for (size_t i = 0; i < count; i++)
+            any_null |= nulls[i] = !rows[i] || row_is_null(shape, rows[i], column);
+    out->has_nulls = any_null;
+    out->constant = false;
+    if (field->type->layout == LAYOUT_NESTED)
+        for (size_t i = 0; i < count; i++)
+            out->nested[i] = unflatten(arena, field->type, out->texts[i]);
+}
+
+struct value row_get(const struct row_shape *shape, size_t column, const char *row, struct arena *arena) {
+    struct value value = {0};
+    uint8_t null;
+    struct vector one = {.type = shape->fields[column].type, .data = &value, .nulls = &null};
+    rows_gather(shape, column, (char *const *)&row, 1, false, arena, &one);
+    value.null = one.has_nulls;
+    return value;
+}
+
+struct row_source *row_source_new(struct arena *arena, struct row_shape *shape) {
+    struct row_source *source = ARENA_NEW(arena, struct row_source);
+    *source = (struct row_source){.shape = shape,
+                                  .data = ARENA_ARRAY(arena, const void *, shape->field_count),
+                                  .nulls = ARENA_ARRAY(arena, const uint8_t *, shape->field_count),
+                                  .nullable = ARENA_ARRAY(arena, uint32_t, shape->field_count),
+                                  .scratch = arena_child(arena)};
+    return source;
+}
+
+static const void *stored_form(struct arena *arena, const struct vector *column, size_t rows, bool is_key) {
+    if (column->type->layout == LAYOUT_NESTED) {
+        struct slice *flat = ARENA_ARRAY(arena, struct slice, rows);
+        for (size_t i = 0; i < rows; i++)
+            flat[i] = flatten(arena, column->type, column->nested[i], is_key);
+        return flat;
+    }
+    if (column->type->layout != LAYOUT_REAL || !is_key)
+        return column->data;
+    uint64_t *bits = ARENA_ARRAY(arena, uint64_t, rows);
+    for (size_t i = 0; i < rows; i++)
+        bits[i] = real_key(column->reals[i]);
+    return bits;
+}
+
+void row_source_set(struct row_source *source, const struct batch *batch) {
+    arena_reset(source->scratch);
+    source->nullable_count = 0;
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        const struct vector *column = &batch->columns[i];
+        struct row_field *field = &source->shape->fields[i];
+        source->data[field->rank] = stored_form(source->scratch, column, batch->rows, i < source->shape->key_count);
+        source->nulls[i] = column->has_nulls ? column->nulls : no_nulls;
+        if (column->has_nulls) {
+            source->nullable[source->nullable_count++] = i;
+            if (!field->null)
+                field->null = true;
+        }
+    }
+}
+
+void row_source_write(const struct row_source *source, size_t index, char *restrict row) {
+    const struct row_shape *shape = source->shape;
+    const void *const *data = source->data;
+    char *out = row + shape->header_size;
+    for (size_t left = shape->class_counts[STORED_WORD]; left; left--)
+        out = mempcpy(out, (const int64_t *)*data++ + index, sizeof(int64_t));
+    for (size_t left = shape->class_counts[STORED_WIDE]; left; left--)
+        out = mempcpy(out, (const int128 *)*data++ + index, sizeof(int128));
+
+    /* Before the text, which this may run into. */
+    for (size_t at = shape->nulls_offset; at < shape->fixed_size; at += sizeof(uint64_t))
+        memset(row + at, 0, sizeof(uint64_t));
+    for (size_t i = 0; i < source->nullable_count; i++) {
+        uint32_t column = source->nullable[i];
+        row[shape->nulls_offset + column / 8] |= (char)(source->nulls[column][index] << (column % 8));
+    }
+
+    uint32_t end = (uint32_t)shape->fixed_size;
+    for (size_t left = shape->class_counts[STORED_TEXT]; left; left--) {
+        struct slice text = ((const struct slice *)*data++)[index];
+        out = mempcpy(out, &end, sizeof end);
+        if (text.size <= SHORT_TEXT) {
+            struct short_text words = short_text_load(text.data, text.size);
+            memcpy(row + end, &words, sizeof words);
+        } else {
+            memcpy(row + end, text.data, text.size);
+        }
+        end += (uint32_t)text.size;
+    }
+    if (shape->end_offset)
+        out = mempcpy(out, &end, sizeof end);
+    for (size_t left = shape->class_counts[STORED_BYTE]; left; left--)
+        *out++ = ((const char *)*data++)[index];
+}
+
+struct row_reader *row_reader_new(struct arena *arena, const struct row_shape *shape, size_t first_column,
+                                  size_t column_count) {
+    struct vector *vectors = ARENA_ARRAY(arena, struct vector, column_count);
+    for (size_t i = 0; i < column_count; i++)
+        vectors[i] = vector_new(arena, shape->fields[first_column + i].type);
+    struct row_reader reader = {shape, first_column, vectors, {vectors, column_count, 0}, arena_child(arena)};
+    return arena_copy(arena, &reader, sizeof reader);
+}
+
+const struct batch *row_reader_read(struct row_reader *reader, char *const *rows, size_t count) {
+    arena_reset(reader->scratch);
+    for (size_t i = 0; i < reader->batch.column_count; i++)
+        rows_gather(reader->shape, reader->first_column + i, rows, count, false, reader->scratch, &reader->vectors[i]);
+    reader->batch.rows = count;
+    return &reader->batch;
+}

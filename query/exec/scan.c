@@ -1,0 +1,191 @@
+/* Reads a table. Each filter parses only its own columns, and only of the rows that are left. */
+#include "catalog/meta/model.h"
+#include "query/exec/join/runtime_filter.h"
+#include "query/exec/operators.h"
+
+enum {
+    TRIAL_ROWS = 8 * BATCH_ROWS, /* over which a runtime filter must drop a quarter of the rows to be kept on */
+    REST_BATCHES = 256,          /* until it is tried again */
+};
+
+/* A condition of the query or a join's runtime filter, and the columns that it reads. */
+struct test {
+    struct projection *condition;
+    const struct runtime_filter *filter;
+    size_t *columns, column_count;
+};
+
+struct scanner {
+    const struct step *step;
+    struct table_scan *scan;
+    struct variable_list variables; /* the outputs, then those that only tests read */
+    size_t *table_columns;
+    struct {
+        LIST_OF(struct test);
+    } tests;
+    struct lanes *lanes;
+};
+
+struct trial {
+    size_t seen, kept, resting;
+};
+
+struct scanner_lane {
+    struct scan_cursor *cursor;
+    struct vector *vectors;
+    bool *parsed;
+    struct trial *trials;
+    const row_index *rows; /* NULL until one is dropped */
+    size_t count;
+    row_index survivors[BATCH_ROWS];
+};
+
+static void *make_lane(void *owner, struct arena *arena) {
+    struct scanner *scanner = owner;
+    struct scanner_lane *lane = ARENA_NEW(arena, struct scanner_lane);
+    lane->cursor = scan_cursor_new(arena, scanner->scan);
+    lane->vectors = ARENA_ARRAY(arena, struct vector, scanner->variables.count);
+    lane->parsed = ARENA_ARRAY(arena, bool, scanner->variables.count);
+    lane->trials = ARENA_ARRAY(arena, struct trial, scanner->tests.count);
+    for (size_t i = 0; i < scanner->variables.count; i++)
+        lane->vectors[i] = vector_new(arena, scanner->variables.items[i]->type);
+    return lane;
+}
+
+static void parse(const struct scanner *scanner, struct scanner_lane *lane, size_t column) {
+    if (!lane->parsed[column])
+        scan_cursor_column(lane->cursor, scanner->table_columns[column], lane->rows, lane->count,
+                           &lane->vectors[column]);
+    lane->parsed[column] = true;
+}
+
+static bool is_read_from(const struct scanner *scanner, const struct test *test, size_t column) {
+    for (; test < scanner->tests.items + scanner->tests.count; test++)
+        for (size_t i = 0; i < test->column_count; i++)
+            if (test->columns[i] == column)
+                return true;
+    return column < scanner->step->plan->outputs.count;
+}
+
+static void keep_only(const struct scanner *scanner, struct scanner_lane *lane, const struct test *test,
+                      const row_index *kept, size_t count) {
+    for (size_t column = 0; column < scanner->variables.count; column++)
+        if (lane->parsed[column] && is_read_from(scanner, test + 1, column))
+            vector_gather(&lane->vectors[column], &lane->vectors[column], kept, count);
+    for (size_t i = 0; i < count; i++)
+        lane->survivors[i] = lane->rows ? lane->rows[kept[i]] : kept[i];
+    lane->rows = lane->survivors;
+    lane->count = count;
+}
+
+static size_t try_runtime_filter(const struct test *test, struct scanner_lane *lane, struct trial *trial,
+                                 row_index *kept) {
+    struct vector keys[test->column_count];
+    for (size_t i = 0; i < test->column_count; i++)
+        keys[i] = lane->vectors[test->columns[i]];
+    size_t count = runtime_filter_apply(test->filter, keys, lane->count, kept);
+    trial->seen += lane->count;
+    trial->kept += count;
+    if (trial->seen >= TRIAL_ROWS)
+        *trial = (struct trial){.resting = trial->kept > trial->seen / 4 * 3 ? REST_BATCHES : 0};
+    return count;
+}
+
+static int apply_test(const struct scanner *scanner, struct scanner_lane *lane, struct worker *worker, size_t index,
+                      struct error *err) {
+    const struct test *test = &scanner->tests.items[index];
+    struct trial *trial = &lane->trials[index];
+    if (trial->resting) {
+        trial->resting--;
+        return 0;
+    }
+    for (size_t i = 0; i < test->column_count; i++)
+        parse(scanner, lane, test->columns[i]);
+    row_index kept[BATCH_ROWS];
+    size_t count;
+    if (test->filter)
+        count = try_runtime_filter(test, lane, trial, kept);
+    else
+        TRY(project_filter(test->condition, worker, lane->vectors, lane->count, kept, &count, err));
+    if (count < lane->count)
+        keep_only(scanner, lane, test, kept, count);
+    return 0;
+}
+
+static int scan_split(void *context, struct worker *worker, size_t split, struct error *err) {
+    const struct scanner *scanner = context;
+    const struct step *step = scanner->step;
+    struct scanner_lane *lane = lane_of(scanner->lanes, worker);
+    TRY(scan_cursor_start(lane->cursor, split, err));
+    for (;;) {
+        TRY(monitor_check(step->execution->options->monitor, err));
+        TRY(scan_cursor_next(lane->cursor, step->execution->batch_rows, &lane->count, err));
+        if (!lane->count)
+            return 0;
+        lane->rows = NULL;
+        memset(lane->parsed, 0, scanner->variables.count);
+        for (size_t i = 0; i < scanner->tests.count && lane->count; i++)
+            TRY(apply_test(scanner, lane, worker, i, err));
+        for (size_t i = 0; i < step->plan->outputs.count && lane->count; i++)
+            parse(scanner, lane, i);
+        TRY(consumer_push(step->next, worker, &(struct batch){lane->vectors, step->plan->outputs.count, lane->count},
+                          err));
+    }
+}
+
+static struct test test_reading(struct scanner *scanner, const struct variable_list *variables) {
+    struct arena *arena = scanner->step->arena;
+    struct test test = {.columns = ARENA_ARRAY(arena, size_t, variables->count), .column_count = variables->count};
+    for (size_t i = 0; i < variables->count; i++)
+        test.columns[i] = variable_list_add(arena, &scanner->variables, variables->items[i]);
+    return test;
+}
+
+static void list_tests(struct scanner *scanner) {
+    const struct step *step = scanner->step;
+    LIST_EACH (condition, &step->plan->scan.filters) {
+        struct variable_list variables = {0};
+        expr_collect_variables(step->arena, *condition, &variables);
+        struct test test = test_reading(scanner, &variables);
+        test.condition = projection_of_condition(step, *condition, &scanner->variables);
+        LIST_PUSH(step->arena, &scanner->tests, test);
+    }
+    for (const struct runtime_filter *filter = step->execution->runtime_filters; filter; filter = filter->earlier) {
+        if (filter->scan != step->plan)
+            continue;
+        struct test test = test_reading(scanner, &filter->keys);
+        test.filter = filter;
+        LIST_PUSH(step->arena, &scanner->tests, test);
+    }
+}
+
+int produce_scan(const struct step *step, struct error *err) {
+    const struct scan_plan *plan = &step->plan->scan;
+    struct scanner scanner = {.step = step};
+    LIST_EACH (output, &step->plan->outputs)
+        LIST_PUSH(step->arena, &scanner.variables, *output);
+    list_tests(&scanner);
+
+    const struct table *table = plan->request.table;
+    bool *wanted =
+        ARENA_ARRAY(step->arena, bool, table->columns.count + table->partition_keys.count + VIRTUAL_COLUMN_COUNT);
+    scanner.table_columns = ARENA_ARRAY(step->arena, size_t, scanner.variables.count);
+    for (size_t i = 0; i < scanner.variables.count; i++) {
+        const struct scan_column *column = plan->columns.items;
+        while (column->variable != scanner.variables.items[i])
+            column++;
+        scanner.table_columns[i] = column->column;
+        wanted[column->column] = true;
+    }
+    struct scan_request request = plan->request;
+    request.wanted = wanted;
+    request.settings = step->execution->options->settings;
+    request.monitor = step->execution->options->monitor;
+    TRY(table_scan_open(step->arena, &request, &scanner.scan, err));
+
+    scanner.lanes = lanes_new(step, make_lane, &scanner);
+    int code = run_morsels(step->execution, table_scan_splits(scanner.scan), scan_split, &scanner, step->next, err);
+    if (!code || code == ENOUGH_ROWS)
+        table_scan_finish(scanner.scan);
+    return code;
+}

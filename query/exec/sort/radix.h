@@ -1,0 +1,12 @@
+/* Sorts rows in memory by the key that each holds. */
+#pragma once
+
+#include "codec/base/buffer.h"
+
+struct sort_entry {
+    uint64_t word; /* working space: eight bytes of the key */
+    char *row;
+};
+
+/* Each row's key is the text at key_offset, and no two are equal. `scratch` is working space. */
+void radix_sort(struct sort_entry *entries, size_t count, size_t key_offset, struct buffer *scratch);

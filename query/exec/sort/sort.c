@@ -1,0 +1,37 @@
+/* ORDER BY. */
+#include "query/exec/operators.h"
+#include "query/exec/sort/sorter.h"
+
+struct ordering {
+    const struct step *step;
+    struct lanes *readers;
+};
+
+static void *make_reader(void *owner, struct arena *arena) {
+    return row_reader_new(arena, owner, SORTED_FIRST_COLUMN,
+                          ((struct row_shape *)owner)->field_count - SORTED_FIRST_COLUMN);
+}
+
+static int put_out(void *context, struct worker *worker, char *const *rows, size_t total, struct error *err) {
+    const struct ordering *ordering = context;
+    struct row_reader *reader = lane_of(ordering->readers, worker);
+    for (size_t first = 0, count; first < total; first += count) {
+        count = MIN(total - first, ordering->step->execution->batch_rows);
+        for (size_t i = 0; i < count; i++)
+            row_prefetch(rows[first + i]);
+        TRY(consumer_push(ordering->step->next, worker, row_reader_read(reader, rows + first, count), err));
+    }
+    return 0;
+}
+
+int produce_sort(const struct step *step, struct error *err) {
+    struct ordering ordering = {step};
+    struct sort_request request = {.order_by = step->plan->sort.keys,
+                                   .keep_first = step->plan->sort.keep_first,
+                                   .take_piece = put_out,
+                                   .context = &ordering};
+    exprs_add_variables(step->arena, &request.columns, &step->plan->outputs);
+    request.shape = sorted_shape(step->arena, &request.columns);
+    ordering.readers = lanes_new(step, make_reader, request.shape);
+    return sort_input(step, &request, err);
+}

@@ -1,0 +1,351 @@
+#include "query/exec/sort/sorter.h"
+
+#include "query/exec/operators.h"
+#include "query/exec/sort/key.h"
+#include "query/exec/sort/splitters.h"
+
+enum {
+    BLOCKS_PER_PIECE = 8,
+    LEAST_TRIM = 2 * BATCH_ROWS, /* rows that are worth sorting to drop those past keep_first */
+    LEAST_PARTITIONED_TRIM = 32 * KIB,
+};
+
+/* A block, with the least and the greatest key in it if it is on disk. */
+struct run_block {
+    struct block *block;
+    struct slice first_key, last_key;
+    size_t first_piece, last_piece;
+};
+
+struct run_block_list {
+    LIST_OF(struct run_block);
+};
+
+struct sorter {
+    struct consumer consumer;
+    const struct step *step;
+    const struct sort_request *request;
+    struct projection *keys, *columns;
+    struct row_store *store;
+    struct lanes *lanes;
+    struct splitters splitters;
+    struct block_list loaded;      /* the blocks that hold rows of the pieces... */
+    size_t first_piece, end_piece; /* ...that are now being sorted */
+};
+
+struct sorter_lane {
+    struct arena *arena;
+    struct buffer *keys, *entries, *scratch;
+    struct vector *vectors;
+    size_t morsel, rows_in_morsel;
+    size_t trim_at;           /* rows held; SIZE_MAX once trimming has stopped paying */
+    struct buffer *threshold; /* empty, or a key that keep_first rows already precede */
+    struct run_block_list spilled;
+    struct buffer *pieces; /* the addresses of rows, for each piece */
+    size_t piece_count;
+};
+
+static void free_pieces(void *resource) {
+    struct sorter_lane *lane = resource;
+    for (size_t i = 0; i < lane->piece_count; i++)
+        buffer_free(&lane->pieces[i]);
+}
+
+static void *make_lane(void *owner, struct arena *arena) {
+    const struct sorter *sorter = owner;
+    const struct sort_request *request = sorter->request;
+    struct sorter_lane *lane = ARENA_NEW(arena, struct sorter_lane);
+    *lane = (struct sorter_lane){arena,
+                                 buffer_in(arena),
+                                 buffer_in(arena),
+                                 buffer_in(arena),
+                                 ARENA_ARRAY(arena, struct vector, sorter->store->shape->field_count),
+                                 .trim_at = SIZE_MAX,
+                                 .threshold = buffer_in(arena)};
+    lane->vectors[0] = vector_new(arena, type_of(TYPE_BINARY));
+    if (request->keep_first < UINT32_MAX)
+        lane->trim_at = 2 * request->keep_first + (request->partition_by.count ? LEAST_PARTITIONED_TRIM : LEAST_TRIM);
+    arena_defer(arena, free_pieces, lane);
+    return lane;
+}
+
+static void add_entries(struct sorter_lane *lane, char *const *rows, size_t count) {
+    struct sort_entry *entries = (struct sort_entry *)buffer_reserve(lane->entries, count * sizeof *entries);
+    for (size_t i = 0; i < count; i++)
+        entries[i].row = rows[i];
+    lane->entries->size += count * sizeof *entries;
+}
+
+/* Sorts and empties the lane's entries. Returns the rows that keep_first spares, which stay in its scratch space. */
+static char **sort_entries(const struct sorter *sorter, struct sorter_lane *lane, size_t *kept) {
+    const struct row_shape *shape = sorter->store->shape;
+    struct sort_entry *entries = (struct sort_entry *)lane->entries->data;
+    size_t count = lane->entries->size / sizeof *entries;
+    lane->entries->size = 0;
+    radix_sort(entries, count, shape->fields[0].offset, lane->scratch);
+    char **rows = (char **)lane->scratch->data;
+    uint64_t keep_first = sorter->request->keep_first, rank = 0;
+    *kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (keep_first != NO_LIMIT && i)
+            rank = text_equal(sorted_partition(shape, entries[i].row), sorted_partition(shape, entries[i - 1].row))
+                       ? rank + 1
+                       : 0;
+        rows[*kept] = entries[i].row;
+        *kept += rank < keep_first;
+    }
+    return rows;
+}
+
+/* What decides a row's piece. */
+static struct slice cut_key(const struct sorter *sorter, const char *row) {
+    const struct row_shape *shape = sorter->store->shape;
+    return sorter->request->whole_partitions ? sorted_partition(shape, row) : sorted_key(shape, row);
+}
+
+static struct slice copy_cut_key(const struct sorter *sorter, struct arena *arena, const char *row) {
+    struct slice key = cut_key(sorter, row);
+    return (struct slice){arena_copy(arena, key.data, key.size + sizeof(uint64_t)), key.size};
+}
+
+static int spill_last_block(const struct sorter *sorter, struct sorter_lane *lane, struct store_lane *store,
+                            struct worker *worker, const char *last_row, struct error *err) {
+    struct block *block = store->partitions[0].blocks.items[store->partitions[0].blocks.count - 1];
+    LIST_PUSH(lane->arena, &lane->spilled,
+              {block, copy_cut_key(sorter, lane->arena, block->bytes), copy_cut_key(sorter, lane->arena, last_row)});
+    TRY(store_spill(store, worker, true, err));
+    store_detach(store, 0);
+    return 0;
+}
+
+/* Writes the rows that a lane holds anew, in order and without those past keep_first; to disk if asked. */
+static int rewrite(struct sorter *sorter, size_t lane_index, struct worker *worker, bool to_disk, struct error *err) {
+    struct sorter_lane *lane = sorter->lanes->slots[lane_index].state;
+    struct store_lane *store = sorter->store->lanes->slots[lane_index].state;
+    const struct row_shape *shape = sorter->store->shape;
+    struct block_list old = store_detach(store, 0);
+    char *listed[BATCH_ROWS];
+    LIST_EACH (block, &old) {
+        struct block_cursor cursor = block_cursor(*block);
+        for (size_t count; (count = block_next_rows(&cursor, shape, listed, BATCH_ROWS));)
+            add_entries(lane, listed, count);
+    }
+    size_t held = store->rows, kept;
+    char **rows = sort_entries(sorter, lane, &kept);
+    if (kept && kept == sorter->request->keep_first && !sorter->request->partition_by.count) {
+        lane->threshold->size = 0;
+        buffer_append(lane->threshold, sorted_key(shape, rows[kept - 1]));
+    }
+    int code = 0;
+    for (size_t i = 0; i < kept && !code; i++) {
+        enum { AHEAD = 8 };
+        row_prefetch(rows[MIN(i + AHEAD, kept - 1)]);
+        size_t size = row_size(shape, rows[i]);
+        memcpy(store_reserve(store, 0, size), rows[i], size);
+        const struct partition_tail *tail = &store->partitions[0];
+        if (to_disk && (i + 1 == kept || row_size(shape, rows[i + 1]) > (size_t)(tail->end - tail->next)))
+            code = spill_last_block(sorter, lane, store, worker, rows[i], err);
+    }
+    store_release(sorter->store, old);
+    store->rows = to_disk ? 0 : kept;
+    if (!to_disk)
+        lane->trim_at = kept * 2 > held ? SIZE_MAX : MAX(lane->trim_at, kept * 4);
+    return code;
+}
+
+/* Sets the batch's keys, and lists the rows that may be among the first. */
+static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane, const struct batch *values,
+                          struct sorted_header *headers, row_index *chosen) {
+    const struct sort_request *request = sorter->request;
+    struct buffer *keys = lane->keys;
+    struct slice *texts = lane->vectors[0].texts;
+    size_t count = 0;
+    keys->size = 0;
+    for (size_t row = 0; row < values->rows; row++) {
+        size_t start = keys->size;
+        const struct vector *column = values->columns;
+        for (; column < values->columns + request->partition_by.count; column++) {
+            struct value value = vector_get(column, row);
+            key_append(keys, column->type, &value, false, true);
+        }
+        headers[count].partition_end = (uint32_t)(keys->size - start);
+        LIST_EACH (key, &request->order_by) {
+            struct value value = vector_get(column, row);
+            key_append(keys, column++->type, &value, key->descending, key->nulls_first);
+        }
+        headers[count].order_end = (uint32_t)(keys->size - start);
+        key_append_count(keys, lane->morsel);
+        key_append_count(keys, lane->rows_in_morsel++);
+        struct slice key = {keys->data + start, keys->size - start};
+        if (lane->threshold->size && slice_compare(key, buffer_slice(lane->threshold)) > 0) {
+            keys->size = start;
+            continue;
+        }
+        texts[count].size = key.size;
+        chosen[count++] = (row_index)row;
+    }
+    for (size_t i = 0, start = 0; i < count; start += texts[i++].size)
+        texts[i].data = keys->data + start;
+    return count;
+}
+
+static int collect(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
+    struct sorter *sorter = (struct sorter *)consumer;
+    struct sorter_lane *lane = lane_of(sorter->lanes, worker);
+    struct store_lane *store = store_lane_of(sorter->store, worker);
+    if (lane->morsel != worker->morsel)
+        lane->rows_in_morsel = 0;
+    lane->morsel = worker->morsel;
+
+    struct batch values;
+    struct sorted_header headers[BATCH_ROWS];
+    row_index chosen[BATCH_ROWS];
+    TRY(project(sorter->keys, worker, batch->columns, NULL, batch->rows, &values, err));
+    size_t count = encode_keys(sorter, lane, &values, headers, chosen);
+    if (!count)
+        return 0;
+    TRY(project(sorter->columns, worker, batch->columns, count < batch->rows ? chosen : NULL, count, &values, err));
+    memcpy(lane->vectors + SORTED_FIRST_COLUMN, values.columns, values.column_count * sizeof *values.columns);
+    char *rows[BATCH_ROWS];
+    TRY(store_append(store, &(struct batch){lane->vectors, values.column_count + 1, count}, NULL, count, NULL, rows,
+                     err));
+    for (size_t i = 0; i < count; i++)
+        memcpy(rows[i], &headers[i], sizeof *headers);
+
+    /* Each thread keeps to its own part of the share, so that runs are long. */
+    size_t held = store->partitions[0].blocks.count * BLOCK_BYTES + store->rows * 2 * sizeof(struct sort_entry);
+    size_t share = reservation_share(sorter->store->reservation);
+    bool full =
+        held > share / sorter->step->execution->threads || sorter->store->reservation->bytes > share + share / 4;
+    return full || store->rows >= lane->trim_at ? rewrite(sorter, worker->index, worker, full, err) : 0;
+}
+
+static int spill_rest(void *context, struct worker *worker, size_t lane, struct error *err) {
+    struct sorter *sorter = context;
+    return sorter->lanes->slots[lane].state ? rewrite(sorter, lane, worker, true, err) : 0;
+}
+
+static int distribute_block(void *context, struct worker *worker, size_t index, struct error *err) {
+    (void)err;
+    const struct sorter *sorter = context;
+    struct sorter_lane *lane = lane_of(sorter->lanes, worker);
+    struct block_cursor cursor = block_cursor(sorter->loaded.items[index]);
+    for (; cursor.next < cursor.end; cursor.next += row_size(sorter->store->shape, cursor.next)) {
+        __builtin_prefetch(cursor.next + KIB);
+        size_t piece = splitters_piece_of(&sorter->splitters, cut_key(sorter, cursor.next));
+        if (piece >= sorter->first_piece && piece < sorter->end_piece)
+            buffer_append(&lane->pieces[piece], (struct slice){(const char *)&cursor.next, sizeof cursor.next});
+    }
+    return 0;
+}
+
+static int sort_piece(void *context, struct worker *worker, size_t index, struct error *err) {
+    const struct sorter *sorter = context;
+    struct sorter_lane *lane = lane_of(sorter->lanes, worker);
+    for (size_t i = 0; i < sorter->lanes->count; i++) {
+        const struct sorter_lane *other = sorter->lanes->slots[i].state;
+        struct buffer *found = &other->pieces[sorter->first_piece + index];
+        add_entries(lane, (char *const *)found->data, found->size / sizeof(char *));
+        buffer_free(found);
+    }
+    size_t count;
+    char **rows = sort_entries(sorter, lane, &count);
+    return sorter->request->take_piece(sorter->request->context, worker, rows, count, err);
+}
+
+static void choose_pieces(struct sorter *sorter, struct key_list samples) {
+    const struct step *step = sorter->step;
+    sorter->splitters = splitters_choose(step->arena, samples, BLOCKS_PER_PIECE);
+    for (size_t i = 0; i < step->execution->threads; i++) {
+        struct sorter_lane *lane = lane_of(sorter->lanes, &step->execution->workers[i]);
+        lane->piece_count = sorter->splitters.keys.count + 1;
+        lane->pieces = ARENA_ARRAY(lane->arena, struct buffer, lane->piece_count);
+    }
+}
+
+static int sort_loaded_pieces(struct sorter *sorter, struct error *err) {
+    const struct step *step = sorter->step;
+    TRY(run_morsels(step->execution, sorter->loaded.count, distribute_block, sorter, NULL, err));
+    return run_morsels(step->execution, sorter->end_piece - sorter->first_piece, sort_piece, sorter, step->next, err);
+}
+
+static int sort_in_memory(struct sorter *sorter, struct error *err) {
+    struct arena *arena = sorter->step->arena;
+    sorter->loaded = store_blocks(arena, sorter->store, 0);
+    struct key_list samples = {0};
+    LIST_EACH (block, &sorter->loaded)
+        LIST_PUSH(arena, &samples, cut_key(sorter, (*block)->bytes));
+    choose_pieces(sorter, samples);
+    sorter->end_piece = sorter->splitters.keys.count + 1;
+    return sort_loaded_pieces(sorter, err);
+}
+
+static int sort_from_disk(struct sorter *sorter, struct error *err) {
+    struct arena *arena = sorter->step->arena;
+    TRY(run_morsels(sorter->step->execution, sorter->lanes->count, spill_rest, sorter, NULL, err));
+    struct run_block_list blocks = {0};
+    struct key_list samples = {0};
+    for (size_t i = 0; i < sorter->lanes->count; i++) {
+        struct sorter_lane *lane = sorter->lanes->slots[i].state;
+        if (!lane)
+            continue;
+        buffer_free(lane->entries);
+        buffer_free(lane->scratch);
+        LIST_EACH (block, &lane->spilled) {
+            LIST_PUSH(arena, &blocks, *block);
+            LIST_PUSH(arena, &samples, block->first_key);
+        }
+    }
+    choose_pieces(sorter, samples);
+    size_t piece_count = sorter->splitters.keys.count + 1, *starting = ARENA_ARRAY(arena, size_t, piece_count);
+    LIST_EACH (block, &blocks) {
+        block->first_piece = splitters_piece_of(&sorter->splitters, block->first_key);
+        block->last_piece = splitters_piece_of(&sorter->splitters, block->last_key);
+        starting[block->first_piece] += block->block->size;
+    }
+    size_t room = reservation_share(sorter->store->reservation) / 2;
+    for (; sorter->end_piece < piece_count; store_release(sorter->store, sorter->loaded)) {
+        sorter->first_piece = sorter->end_piece;
+        for (size_t bytes = 0; bytes < room && sorter->end_piece < piece_count;)
+            bytes += starting[sorter->end_piece++];
+        sorter->loaded.count = 0;
+        LIST_EACH (block, &blocks)
+            if (block->first_piece < sorter->end_piece && block->last_piece >= sorter->first_piece)
+                LIST_PUSH(arena, &sorter->loaded, block->block);
+        TRY(store_load(sorter->store, sorter->loaded, err));
+        TRY(sort_loaded_pieces(sorter, err));
+    }
+    return 0;
+}
+
+struct row_shape *sorted_shape(struct arena *arena, const struct expr_list *columns) {
+    struct expr_list stored = {0};
+    LIST_PUSH(arena, &stored, expr_constant(arena, type_of(TYPE_BINARY), NULL_VALUE));
+    LIST_EACH (column, columns)
+        LIST_PUSH(arena, &stored, *column);
+    return row_shape_new(arena, &stored, 0, sizeof(struct sorted_header));
+}
+
+int sort_input(const struct step *step, const struct sort_request *request, struct error *err) {
+    struct expr_list keys = {0};
+    LIST_EACH (key, &request->partition_by)
+        LIST_PUSH(step->arena, &keys, *key);
+    LIST_EACH (key, &request->order_by)
+        LIST_PUSH(step->arena, &keys, key->expr);
+
+    const struct plan *input = step_input(step);
+    struct sorter sorter = {
+        .consumer = {collect},
+        .step = step,
+        .request = request,
+        .keys = projection_new(step, keys, &input->outputs),
+        .columns = projection_new(step, request->columns, &input->outputs),
+        .store = store_new(step, request->shape, reservation_new(step->arena, step->execution->budget), 0),
+        .lanes = lanes_new(step, make_lane, &sorter)};
+    TRY(produce(step->execution, input, &sorter.consumer, err));
+    if (!sorter.store->spilled)
+        return sort_in_memory(&sorter, err);
+    int code = sort_from_disk(&sorter, err);
+    store_release(sorter.store, sorter.loaded);
+    return code;
+}

@@ -1,0 +1,44 @@
+/* Sorts a step's input, for ORDER BY and for windows. It cuts the order into pieces that threads sort side by side.
+ * Rows that outgrow memory go to disk in sorted runs, and come back a range of pieces at a time. Ties keep their order.
+ */
+#pragma once
+
+#include "query/exec/rows/store.h"
+#include "query/exec/sort/radix.h"
+
+/* Starts each sorted row, whose first column is its key. */
+struct sorted_header {
+    uint32_t partition_end, order_end; /* in the key; what follows them breaks ties */
+};
+
+enum { SORTED_FIRST_COLUMN = 1 };
+
+/* Takes rows in order: a morsel's worth, with no partition cut in two. */
+typedef int piece_function(void *context, struct worker *worker, char *const *rows, size_t count, struct error *err);
+
+struct sort_request {
+    struct expr_list partition_by;
+    struct sort_key_list order_by;
+    bool whole_partitions;    /* without keys, that is all the rows in one piece */
+    uint64_t keep_first;      /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
+    struct expr_list columns; /* what the rows hold after their key */
+    struct row_shape *shape;  /* sorted_shape of those */
+    piece_function *take_piece;
+    void *context;
+};
+
+struct row_shape *sorted_shape(struct arena *arena, const struct expr_list *columns);
+MUST_CHECK int sort_input(const struct step *step, const struct sort_request *request, struct error *err);
+
+static inline struct slice sorted_key(const struct row_shape *shape, const char *row) {
+    return row_text(row, shape->fields[0].offset);
+}
+
+static inline struct slice sorted_partition(const struct row_shape *shape, const char *row) {
+    return (struct slice){sorted_key(shape, row).data, ((const struct sorted_header *)row)->partition_end};
+}
+
+/* Equal for peers. */
+static inline struct slice sorted_order(const struct row_shape *shape, const char *row) {
+    return (struct slice){sorted_key(shape, row).data, ((const struct sorted_header *)row)->order_end};
+}

@@ -1,0 +1,67 @@
+#include "query/exec/window/frame.h"
+
+static ALWAYS_INLINE struct span run_from(const struct piece *piece, size_t start, size_t limit,
+                                          struct slice (*key_of)(const struct row_shape *, const char *)) {
+    struct slice key = key_of(piece->shape, piece->rows[start]);
+    size_t end = start + 1;
+    while (end < limit && text_equal(key, key_of(piece->shape, piece->rows[end])))
+        end++;
+    return (struct span){start, end};
+}
+
+void position_advance(struct position *position, const struct piece *piece, size_t row, bool find_peers) {
+    position->row = row;
+    if (row == position->partition.end) {
+        position->partition = run_from(piece, row, piece->count, sorted_partition);
+        position->peer_groups = 0;
+    }
+    if (find_peers && row == position->peers.end) {
+        position->peers = run_from(piece, row, position->partition.end, sorted_order);
+        position->peer_groups++;
+    }
+}
+
+/* The first row from `from` on whose key comes after the limit, or is not before it. */
+static size_t pass_limit(const struct frame_finder *finder, const struct piece *piece, size_t from, size_t end,
+                         const struct value *limit, bool pass_equal, struct arena *scratch) {
+    for (; from < end; from++) {
+        struct value key = row_get(piece->shape, finder->key_column, piece->rows[from], scratch);
+        int order =
+            key.null ? (finder->key->nulls_first ? -1 : 1) : value_compare(finder->key->expr->type, &key, limit);
+        if (finder->key->descending && !key.null)
+            order = -order;
+        if (order > 0 || (order == 0 && !pass_equal))
+            break;
+    }
+    return from;
+}
+
+static size_t find_bound(const struct frame_finder *finder, const struct piece *piece, const struct position *position,
+                         bool is_end, struct arena *scratch) {
+    const struct frame_bound *bound = is_end ? &finder->call->end : &finder->call->start;
+    struct span partition = position->partition;
+    if (bound->kind == BOUND_UNBOUNDED)
+        return is_end ? partition.end : partition.start;
+    if (!finder->call->by_range) {
+        int128 row = (int128)position->row + (bound->kind == BOUND_OFFSET ? bound->offset : 0) + is_end;
+        return (size_t)MAX(MIN(row, (int128)partition.end), (int128)partition.start);
+    }
+    const char *row = piece->rows[position->row];
+    size_t column = is_end ? finder->end_column : finder->start_column;
+    if (bound->kind == BOUND_CURRENT || row_is_null(piece->shape, row, finder->key_column))
+        return is_end ? position->peers.end : position->peers.start;
+    struct value limit = row_get(piece->shape, column, row, scratch);
+    if (limit.null) /* moving the key overflowed */
+        return bound->offset < 0 ? partition.start : partition.end;
+    size_t from = MAX(is_end ? finder->reached.end : finder->reached.start, partition.start);
+    return pass_limit(finder, piece, from, partition.end, &limit, is_end, scratch);
+}
+
+struct span frame_find(struct frame_finder *finder, const struct piece *piece, const struct position *position,
+                       struct arena *scratch) {
+    if (position->row == 0)
+        finder->reached = (struct span){0};
+    finder->reached = (struct span){find_bound(finder, piece, position, false, scratch),
+                                    find_bound(finder, piece, position, true, scratch)};
+    return (struct span){finder->reached.start, MAX(finder->reached.start, finder->reached.end)};
+}

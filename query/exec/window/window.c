@@ -1,0 +1,245 @@
+/* Window functions, over the pieces that the sorter hands out. */
+#include "query/exec/operators.h"
+#include "query/exec/window/sliding.h"
+
+/* Where a call's inputs are in the sorted rows. */
+struct call_columns {
+    size_t first_arg;
+    struct frame_finder finder;
+};
+
+struct windows {
+    const struct step *step;
+    const struct window_plan *plan;
+    struct row_shape *shape;
+    struct variable_list passed; /* the outputs that come from the input, which the rows hold first */
+    struct call_columns *calls;
+    bool needs_peers;
+    struct projection *outputs;
+    struct lanes *lanes;
+};
+
+struct call_lane {
+    struct frame_finder finder;
+    struct sliding *sliding;
+    size_t searched; /* for a value that is not NULL, up to this row */
+    size_t found;    /* the last such row, plus one */
+};
+
+struct window_lane {
+    struct arena *scratch;
+    struct vector *vectors; /* the passed columns, then the calls' results */
+    struct call_lane *calls;
+    struct position positions[BATCH_ROWS];
+    struct span frames[BATCH_ROWS];
+};
+
+/* One call on one batch. */
+struct task {
+    const struct window_call *call;
+    const struct piece *piece;
+    const struct position *positions;
+    size_t count, first_arg;
+    struct vector *result;
+    struct arena *scratch;
+};
+
+static void *make_lane(void *owner, struct arena *arena) {
+    const struct windows *windows = owner;
+    size_t call_count = windows->plan->calls.count;
+    struct window_lane *lane = ARENA_NEW(arena, struct window_lane);
+    lane->scratch = arena_child(arena);
+    lane->calls = ARENA_ARRAY(arena, struct call_lane, call_count);
+    struct vector *vector = lane->vectors = ARENA_ARRAY(arena, struct vector, windows->passed.count + call_count);
+    LIST_EACH (variable, &windows->passed)
+        *vector++ = vector_new(arena, (*variable)->type);
+    for (size_t i = 0; i < call_count; i++) {
+        const struct window_call *call = &windows->plan->calls.items[i];
+        *vector++ = vector_new(arena, call->variable->type);
+        lane->calls[i].finder = windows->calls[i].finder;
+        if (call->function->kind == FUNCTION_AGGREGATE)
+            lane->calls[i].sliding = sliding_new(arena, call, windows->calls[i].first_arg);
+    }
+    return lane;
+}
+
+static struct value argument(const struct task *task, size_t index, size_t row) {
+    return row_get(task->piece->shape, task->first_arg + index, task->piece->rows[row], task->scratch);
+}
+
+/* The first buckets take one more row each, when the rows do not divide evenly. */
+static int64_t tile_of(size_t index, size_t rows, size_t tiles) {
+    size_t size = rows / tiles, in_larger = rows % tiles * (size + 1);
+    return 1 + (int64_t)(index < in_larger ? index / (size + 1) : rows % tiles + (index - in_larger) / size);
+}
+
+static void compute_ranks(const struct task *task) {
+    enum window_kind kind = task->call->function->window;
+    size_t tiles = kind == WINDOW_NTILE ? (size_t)MAX(argument(task, 0, 0).integer, 1) : 1;
+    for (size_t i = 0; i < task->count; i++) {
+        const struct position *at = &task->positions[i];
+        size_t start = at->partition.start, rows = at->partition.end - start;
+        if (kind == WINDOW_ROW_NUMBER)
+            task->result->integers[i] = (int64_t)(at->row - start + 1);
+        else if (kind == WINDOW_RANK)
+            task->result->integers[i] = (int64_t)(at->peers.start - start + 1);
+        else if (kind == WINDOW_DENSE_RANK)
+            task->result->integers[i] = (int64_t)at->peer_groups;
+        else if (kind == WINDOW_NTILE)
+            task->result->integers[i] = tile_of(at->row - start, rows, tiles);
+        else if (kind == WINDOW_PERCENT_RANK)
+            task->result->reals[i] = (double)(at->peers.start - start) / (double)MAX(rows - 1, 1);
+        else
+            task->result->reals[i] = (double)(at->peers.end - start) / (double)rows;
+    }
+}
+
+static void compute_neighbours(const struct task *task) {
+    const struct window_call *call = task->call;
+    int128 distance = call->args.count > 1 ? argument(task, 1, 0).integer : 1;
+    char *sources[BATCH_ROWS] = {0};
+    for (size_t i = 0; i < task->count; i++) {
+        const struct position *at = &task->positions[i];
+        int128 row = (int128)at->row + (call->function->window == WINDOW_LAG ? -distance : distance);
+        if (row >= (int128)at->partition.start && row < (int128)at->partition.end)
+            sources[i] = task->piece->rows[row];
+    }
+    rows_gather(task->piece->shape, task->first_arg, sources, task->count, true, task->scratch, task->result);
+    for (size_t i = 0; call->args.count > 2 && i < task->count; i++)
+        if (!sources[i])
+            vector_set(task->result, i, argument(task, 2, task->positions[i].row));
+}
+
+static void compute_frame_ends(const struct task *task, struct call_lane *lane, const struct span *frames) {
+    const struct piece *piece = task->piece;
+    bool skip_nulls = task->call->args.count > 1 && argument(task, 1, 0).boolean;
+    char *sources[BATCH_ROWS] = {0};
+    for (size_t i = 0; i < task->count; i++) {
+        struct span frame = frames[i];
+        if (task->call->function->window == WINDOW_FIRST_VALUE) {
+            for (lane->searched = MAX(lane->searched, frame.start);
+                 skip_nulls && lane->searched < frame.end &&
+                 row_is_null(piece->shape, piece->rows[lane->searched], task->first_arg);)
+                lane->searched++;
+            lane->found = lane->searched + 1;
+        } else {
+            for (; lane->searched < frame.end; lane->searched++)
+                if (!skip_nulls || !row_is_null(piece->shape, piece->rows[lane->searched], task->first_arg))
+                    lane->found = lane->searched + 1;
+        }
+        if (lane->found > frame.start && lane->found <= frame.end)
+            sources[i] = piece->rows[lane->found - 1];
+    }
+    rows_gather(piece->shape, task->first_arg, sources, task->count, true, task->scratch, task->result);
+}
+
+static bool uses_frame(const struct bound_function *function) {
+    return function->kind == FUNCTION_AGGREGATE || function->window == WINDOW_FIRST_VALUE ||
+           function->window == WINDOW_LAST_VALUE;
+}
+
+static int compute(const struct task *task, struct call_lane *lane, struct span *frames, struct error *err) {
+    const struct bound_function *function = task->call->function;
+    bool new_piece = task->positions[0].row == 0;
+    task->result->has_nulls = false;
+    if (!uses_frame(function)) {
+        (function->window == WINDOW_LAG || function->window == WINDOW_LEAD ? compute_neighbours : compute_ranks)(task);
+        return 0;
+    }
+    for (size_t i = 0; i < task->count; i++)
+        frames[i] = frame_find(&lane->finder, task->piece, &task->positions[i], task->scratch);
+    if (lane->sliding)
+        return sliding_compute(lane->sliding, task->piece, new_piece, frames, task->count, task->scratch, task->result,
+                               err);
+    if (new_piece)
+        lane->searched = lane->found = 0;
+    compute_frame_ends(task, lane, frames);
+    return 0;
+}
+
+static int take_piece(void *context, struct worker *worker, char *const *rows, size_t total, struct error *err) {
+    const struct windows *windows = context;
+    const struct execution *execution = windows->step->execution;
+    struct window_lane *lane = lane_of(windows->lanes, worker);
+    struct piece piece = {windows->shape, rows, total};
+    struct position position = {0};
+    for (size_t first = 0, count; first < total; first += count) {
+        TRY(monitor_check(execution->options->monitor, err));
+        count = MIN(total - first, execution->batch_rows);
+        arena_reset(lane->scratch);
+        for (size_t i = 0; i < count; i++) {
+            row_prefetch(rows[first + i]);
+            position_advance(&position, &piece, first + i, windows->needs_peers);
+            lane->positions[i] = position;
+        }
+        struct vector *vector = lane->vectors;
+        for (size_t i = 0; i < windows->passed.count; i++)
+            rows_gather(piece.shape, SORTED_FIRST_COLUMN + i, rows + first, count, false, lane->scratch, vector++);
+        for (size_t i = 0; i < windows->plan->calls.count; i++) {
+            struct task task = {&windows->plan->calls.items[i], &piece,   lane->positions, count,
+                                windows->calls[i].first_arg,    vector++, lane->scratch};
+            TRY(compute(&task, &lane->calls[i], lane->frames, err));
+        }
+        struct batch batch;
+        TRY(project(windows->outputs, worker, lane->vectors, NULL, count, &batch, err));
+        TRY(consumer_push(windows->step->next, worker, &batch, err));
+    }
+    return 0;
+}
+
+static size_t store_column(struct arena *arena, struct expr_list *columns, const struct expr *expr) {
+    LIST_PUSH(arena, columns, expr);
+    return SORTED_FIRST_COLUMN + columns->count - 1;
+}
+
+static struct call_columns store_inputs(struct arena *arena, const struct window_plan *plan,
+                                        const struct window_call *call, struct expr_list *columns) {
+    struct call_columns stored = {SORTED_FIRST_COLUMN + columns->count, {call}};
+    LIST_EACH (arg, &call->args)
+        store_column(arena, columns, *arg);
+    if (!call->by_range || (call->start.kind != BOUND_OFFSET && call->end.kind != BOUND_OFFSET))
+        return stored;
+    stored.finder.key = &plan->order_by.items[0];
+    stored.finder.key_column = store_column(arena, columns, stored.finder.key->expr);
+    if (call->start.kind == BOUND_OFFSET)
+        stored.finder.start_column = store_column(arena, columns, call->start.limit);
+    if (call->end.kind == BOUND_OFFSET)
+        stored.finder.end_column = store_column(arena, columns, call->end.limit);
+    return stored;
+}
+
+static bool needs_peers(const struct window_call *call) {
+    if (uses_frame(call->function))
+        return call->by_range;
+    return call->function->window >= WINDOW_RANK && call->function->window <= WINDOW_CUME_DIST;
+}
+
+int produce_window(const struct step *step, struct error *err) {
+    struct arena *arena = step->arena;
+    const struct window_plan *plan = &step->plan->window;
+    struct windows windows = {step, plan, .calls = ARENA_ARRAY(arena, struct call_columns, plan->calls.count),
+                              .lanes = lanes_new(step, make_lane, &windows)};
+    struct sort_request request = {.partition_by = plan->partition_by,
+                                   .order_by = plan->order_by,
+                                   .whole_partitions = true,
+                                   .keep_first = plan->keep_first ? plan->keep_first : NO_LIMIT,
+                                   .take_piece = take_piece,
+                                   .context = &windows};
+    struct variable_list results = {0};
+    LIST_EACH (output, &step->plan->outputs) {
+        if (variable_list_find(&step_input(step)->outputs, *output) == SIZE_MAX)
+            continue;
+        LIST_PUSH(arena, &windows.passed, *output);
+        LIST_PUSH(arena, &results, *output);
+    }
+    exprs_add_variables(arena, &request.columns, &windows.passed);
+    for (size_t i = 0; i < plan->calls.count; i++) {
+        const struct window_call *call = &plan->calls.items[i];
+        windows.calls[i] = store_inputs(arena, plan, call, &request.columns);
+        windows.needs_peers |= needs_peers(call);
+        LIST_PUSH(arena, &results, call->variable);
+    }
+    windows.shape = request.shape = sorted_shape(arena, &request.columns);
+    windows.outputs = projection_of_variables(step, &step->plan->outputs, &results);
+    return sort_input(step, &request, err);
+}
