@@ -74,7 +74,7 @@ static int join_files(struct concatenation *job, const struct file_list *files, 
     totals->rows += output->rows;
     totals->bytes += output->summary.stored_size;
     totals->files++;
-    struct new_file joined = output_describe(output, CLASH_RENAME);
+    struct new_file joined = output_describe(output);
     return txn_add_file(job->txn, job->table, job->partition, output->staged, &joined, err);
 }
 

@@ -134,7 +134,7 @@ static int finish_target(struct file_write *write, struct target *target, struct
         TRY(open_output(write, target, bucket, err));
         struct output *output = target->outputs[bucket];
         TRY(output_finish(output, err));
-        struct new_file file = output_describe(output, request->file_name ? CLASH_REPLACE : CLASH_RENAME);
+        struct new_file file = output_describe(output);
         file.origin = request->origin;
         TRY(txn_add_file(request->txn, request->table, target->partition, output->staged, &file, err));
         totals->rows += output->rows;

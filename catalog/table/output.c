@@ -4,16 +4,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { MAX_HELD_DESCRIPTORS = 512, MAX_FILLER_LINES = 1000000 };
+enum { MAX_HELD_DESCRIPTORS = 512 };
 
 static atomic_size_t held_descriptors;
 
 int output_layout_open(struct arena *arena, const struct table *table, const struct storage *storage,
                        const struct properties *settings, struct output_layout *layout, struct error *err) {
     TRY(file_layout_open(arena, table, storage, &layout->file, err));
-    if (MAX(layout->file.read.skip_header, layout->file.read.skip_footer) > MAX_FILLER_LINES)
-        return fail(err, EFBIG, "cannot write to a table that skips more than %d header or footer lines",
-                    MAX_FILLER_LINES);
     return write_options_choose(storage->format, settings, &layout->write, err);
 }
 
@@ -48,23 +45,10 @@ int output_append(struct output *output, const struct block *block, struct error
     return code;
 }
 
-/* Writes lines that readers skip. They are empty, except that a header starts with the columns' names. */
-static int write_filler(struct output *output, uint64_t lines, bool header, struct error *err) {
-    if (lines == 0)
-        return 0;
+static int write_filler(struct output *output, bool header, struct error *err) {
     struct arena arena = {0};
     struct buffer *text = buffer_in(&arena);
-    const struct serde_syntax *syntax = serde_syntax(output->layout->file.serde);
-    for (size_t i = 0; header && i < syntax->columns.count; i++) {
-        if (i)
-            buffer_append(text, syntax->field_delimiter.size ? syntax->field_delimiter : SLICE(","));
-        buffer_append(text, slice_of(syntax->columns.items[i].name));
-    }
-    for (size_t i = 0; i < text->size; i++)
-        if (text->data[i] == '\n' || text->data[i] == '\r')
-            text->data[i] = ' ';
-    memset(buffer_reserve(text, lines), '\n', lines);
-    text->size += lines;
+    file_layout_filler(&output->layout->file, header, text);
     struct block block;
     struct chunk chunk = {.text = buffer_slice(text)};
     int code = block_encode(block_encoder_new(&arena), &output->layout->write, &chunk, &block, err);
@@ -83,7 +67,7 @@ int output_open(struct arena *arena, const struct output_layout *layout, const c
     arena_defer(arena, release_descriptor, output);
     if (++held_descriptors > MAX_HELD_DESCRIPTORS)
         release_descriptor(output);
-    return write_filler(output, layout->file.read.skip_header, true, err);
+    return write_filler(output, true, err);
 }
 
 static bool make_room(void *warehouse, uint64_t bytes) {
@@ -104,7 +88,7 @@ int output_stage(struct arena *arena, const struct output_layout *layout, const 
 int output_finish(struct output *output, struct error *err) {
     const struct read_options *skipped = &output->layout->file.read;
     int fd;
-    TRY(write_filler(output, skipped->skip_footer, false, err));
+    TRY(write_filler(output, false, err));
     TRY(borrow_descriptor(output, &fd, err));
     int code = file_writer_finish(output->writer, fd, &output->summary, err);
     return_descriptor(output, fd);
@@ -113,8 +97,9 @@ int output_finish(struct output *output, struct error *err) {
     return code;
 }
 
-struct new_file output_describe(const struct output *output, enum name_clash clash) {
-    return (struct new_file){output->name, clash, output->summary.text_size, output->rows, output->summary.index};
+struct new_file output_describe(const struct output *output) {
+    return (struct new_file){output->name, CLASH_RENAME, output->summary.text_size, output->rows,
+                             output->summary.index};
 }
 
 void record_buffer_free(struct record_buffer *buffer) {

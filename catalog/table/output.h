@@ -48,7 +48,7 @@ MUST_CHECK int output_append(struct output *output, const struct block *block, s
 /* Closes the file. */
 MUST_CHECK int output_finish(struct output *output, struct error *err);
 /* What txn_add_file needs to know of a finished output. */
-struct new_file output_describe(const struct output *output, enum name_clash clash);
+struct new_file output_describe(const struct output *output);
 
 void record_buffer_free(struct record_buffer *buffer);
 

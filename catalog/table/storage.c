@@ -1,5 +1,7 @@
 #include "catalog/table/storage.h"
 
+enum { MAX_SKIPPED_LINES = 1000000 };
+
 int file_layout_open(struct arena *arena, const struct table *table, const struct storage *storage,
                      struct file_layout *layout, struct error *err) {
     struct properties *properties = ARENA_NEW(arena, struct properties);
@@ -8,7 +10,26 @@ int file_layout_open(struct arena *arena, const struct table *table, const struc
     *layout = (struct file_layout){.format = storage->format};
     TRY(properties_get_count(properties, "skip.header.line.count", &layout->read.skip_header, err));
     TRY(properties_get_count(properties, "skip.footer.line.count", &layout->read.skip_footer, err));
+    if (MAX(layout->read.skip_header, layout->read.skip_footer) > MAX_SKIPPED_LINES)
+        return fail(err, EINVAL, "a table can skip at most %d header or footer lines", MAX_SKIPPED_LINES);
     return serde_open(arena, storage->serde, properties, table->columns, &layout->serde, err);
+}
+
+void file_layout_filler(const struct file_layout *layout, bool header, struct buffer *text) {
+    size_t lines = header ? layout->read.skip_header : layout->read.skip_footer, start = text->size;
+    if (lines == 0)
+        return;
+    const struct serde_syntax *syntax = serde_syntax(layout->serde);
+    for (size_t i = 0; header && i < syntax->columns.count; i++) {
+        if (i)
+            buffer_append(text, syntax->field_delimiter.size ? syntax->field_delimiter : SLICE(","));
+        buffer_append(text, slice_of(syntax->columns.items[i].name));
+    }
+    for (size_t i = start; i < text->size; i++)
+        if (text->data[i] == '\n' || text->data[i] == '\r')
+            text->data[i] = ' ';
+    memset(buffer_reserve(text, lines), '\n', lines);
+    text->size += lines;
 }
 
 int table_is_strict(const struct table *table, const struct properties *settings, bool *strict, struct error *err) {

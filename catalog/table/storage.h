@@ -13,6 +13,9 @@ struct file_layout {
 
 MUST_CHECK int file_layout_open(struct arena *arena, const struct table *table, const struct storage *storage,
                                 struct file_layout *layout, struct error *err);
+/* Appends the lines that a reader will skip at a file's start, or at its end. They are empty, except that a header
+ * starts with the columns' names. */
+void file_layout_filler(const struct file_layout *layout, bool header, struct buffer *text);
 /* hivefs.strict: true unless the settings, which may be NULL, or the table's properties turn it off. */
 MUST_CHECK int table_is_strict(const struct table *table, const struct properties *settings, bool *strict,
                                struct error *err);

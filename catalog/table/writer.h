@@ -26,7 +26,7 @@ struct table_write {
     const struct value *static_values; /* of the first keys, each of its key's type */
     size_t static_count;
     bool overwrite; /* replaces a wholly static target, even with no rows; otherwise the partitions that get rows */
-    const char *file_name; /* in each partition, replacing any file so named; NULL picks a free one as Hive does */
+    const char *file_name; /* NULL for Hive's "000000_0"; a name that is taken gets "_copy_N" */
     const char *origin;    /* for struct new_file; or NULL */
     struct write_context context;
 };
