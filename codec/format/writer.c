@@ -12,6 +12,7 @@ enum { WRITE_BACK_BYTES = 4 * MIB, BLOCK_MAX_TEXT_BYTES = RECORD_MAX_BYTES + 4 *
 struct file_writer {
     const char *name;
     struct write_options options;
+    uint64_t tail_offset; /* of the descriptor's first byte */
     bool (*make_room)(void *context, uint64_t bytes);
     void *context;
     pthread_mutex_t lock; /* guards the rest */
@@ -47,7 +48,7 @@ struct file_writer *file_writer_new(struct arena *arena, const char *name, const
                                    .index = buffer_in(arena)};
     if (earlier) {
         writer->summary = *earlier;
-        writer->written_back = earlier->stored_size;
+        writer->tail_offset = earlier->stored_size;
         buffer_append(writer->index, earlier->index);
     }
     return writer;
@@ -90,9 +91,9 @@ int file_writer_append(struct file_writer *writer, int fd, const struct block *b
     struct file_summary *summary = &writer->summary;
     pthread_mutex_lock(&writer->lock);
     int code = write_header(writer, fd, err);
-    uint64_t offset = summary->stored_size, unwritten = writer->written_back;
+    uint64_t offset = summary->stored_size - writer->tail_offset, unwritten = writer->written_back;
     if (writer->options.format != FORMAT_TEXT || writer->options.compression)
-        seek_index_add(writer->index, (struct seek_point){summary->text_size, offset});
+        seek_index_add(writer->index, (struct seek_point){summary->text_size, summary->stored_size});
     summary->stored_size += block->stored.size;
     summary->text_size += block->text_size;
     summary->rows += block->rows;

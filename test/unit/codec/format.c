@@ -62,14 +62,17 @@ static struct slice numbered_lines(size_t size) {
 static void append_text(struct stored_file *file, const struct write_options *options, struct slice text,
                         size_t block_bytes, struct file_summary *summary) {
     struct file_writer *writer = file_writer_new(&arena, "rows", options, file->size ? summary : NULL);
+    int tail = file_of(SLICE(""), FORMAT_TEXT, COMPRESSION_NONE).fd;
     for (struct block_encoder *encoder = block_encoder_new(&arena); text.size;) {
         const char *end = rawmemchr(text.data + MIN(block_bytes, text.size) - 1, '\n');
         struct chunk chunk = {slice_between(text.data, end + 1)};
         struct block block;
-        OK(block_encode(encoder, options, &chunk, &block, &err) || file_writer_append(writer, file->fd, &block, &err));
+        OK(block_encode(encoder, options, &chunk, &block, &err) || file_writer_append(writer, tail, &block, &err));
         text = slice_skip(text, chunk.text.size);
     }
-    OK(file_writer_finish(writer, file->fd, summary, &err));
+    OK(file_writer_finish(writer, tail, summary, &err));
+    struct buffer *bytes = buffer_in(&arena);
+    OK(io_read_all(tail, bytes, GIB, "tail", &err) || io_write(file->fd, buffer_slice(bytes), "rows", &err));
     file->size = summary->stored_size;
 }
 
