@@ -1,0 +1,104 @@
+"""Times hivefs beside its peers, on the same files and cores, and prints Markdown tables."""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import chart
+from jobs import JOBS, Job
+from peers import ENGINES, Run, run_peer
+from workbench import HIVEFS, Workbench, agree, digest, mounted
+
+BUDGET_MB = 512
+
+
+def print_row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def print_head(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---|" + "---:|" * (len(names) - 1))
+
+
+def chosen_jobs(options: argparse.Namespace) -> list[Job]:
+    return [job for job in JOBS if not options.job or job.name in options.job]
+
+
+def time_job(bench: Workbench, job: Job, options: argparse.Namespace) -> dict[str, float]:
+    peers = options.peer or list(ENGINES)
+    seconds: dict[str, list[float]] = {engine: [] for engine in ["hivefs", *peers]}
+    for attempt in range(options.runs):
+        seconds["hivefs"].append(bench.query(bench.prepare(job)))
+        ours = digest(job, bench.warehouse / (job.target or "result")) if attempt == 0 else ()
+        for peer in peers:
+            run = Run(job, bench.warehouse, bench.empty_directory("output"))
+            seconds[peer].append(run_peer(peer, run))
+            if attempt == 0 and not agree(ours, digest(job, run.output)):
+                raise RuntimeError(f"{job.name}: hivefs and {peer} wrote different rows")
+    return {engine: median(times) for engine, times in seconds.items()}
+
+
+def compare_jobs(scratch: Path, options: argparse.Namespace) -> None:
+    print_head("job", "hivefs", *(options.peer or ENGINES), "fastest peer ÷ hivefs")
+    seconds, ratios = {}, []
+    with mounted(scratch, options.scale) as bench:
+        for job in chosen_jobs(options):
+            ours, *theirs = seconds.setdefault(job.name, time_job(bench, job, options)).values()
+            ratios.append(min(theirs) / ours)
+            print_row(job.name, ours, *theirs, ratios[-1])
+    print_row("geometric mean", "", *[""] * len(theirs), geometric_mean(ratios))
+    if options.chart:
+        options.chart.write_text(chart.draw(seconds))
+
+
+def run_within_budget(bench: Workbench, job: Job) -> tuple[float, int]:
+    """Returns the seconds and the peak megabytes of `hivefs sql`."""
+    script = f"SET hivefs.memory.budget={BUDGET_MB}MB; {bench.prepare(job)}"
+    # Through GNU time, as a child of this process would start with this process's peak.
+    peak = bench.root / "peak"
+    start = time.perf_counter()
+    subprocess.run(["time", "-f%M", "-o", peak, HIVEFS, "sql", "-S", "-w", bench.warehouse, "-e", script], check=True)
+    return time.perf_counter() - start, int(peak.read_text()) // 1024
+
+
+def measure_memory(scratch: Path, options: argparse.Namespace) -> None:
+    print_head(f"job, in {BUDGET_MB} MB", "seconds", "on 10 times the data", "ratio", "peak MB")
+    with mounted(scratch / "small", options.scale) as small, mounted(scratch / "large", options.scale * 10) as large:
+        for job in chosen_jobs(options):
+            usual = median(run_within_budget(small, job)[0] for _ in range(options.runs))
+            seconds, peak = run_within_budget(large, job)
+            print_row(job.name, usual, seconds, seconds / usual, peak)
+
+
+SUITES: dict[str, Callable[[Path, argparse.Namespace], None]] = {"jobs": compare_jobs, "memory": measure_memory}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; all if none is named")
+    parser.add_argument("--job", action="append", choices=[job.name for job in JOBS])
+    parser.add_argument("--peer", action="append", choices=list(ENGINES))
+    parser.add_argument("--runs", type=int, default=5, help="paired runs, of which the median is shown")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
+    parser.add_argument("--chart", type=Path, help="where to draw the jobs' times as SVG")
+    parser.add_argument("--directory", default="/var/tmp", help="on the disk to measure")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    print(f"{len(os.sched_getaffinity(0))} cores; medians of {options.runs} runs, in seconds")
+    for suite in options.suites or SUITES:
+        with tempfile.TemporaryDirectory(prefix="hivefs-bench-", dir=options.directory) as scratch:
+            SUITES[suite](Path(scratch), options)
+
+
+if __name__ == "__main__":
+    main()
