@@ -7,34 +7,9 @@
 
 enum { NEGATED = 1, SWAPPED = 2, ORDERED = 4, WANTS_FALSE = 8 };
 
-#define LOAD(T, at)                                                                                                    \
-    ({                                                                                                                 \
-        T word_;                                                                                                       \
-        memcpy(&word_, at, sizeof word_);                                                                              \
-        word_;                                                                                                         \
-    })
-
-/* Short text is the usual case, and two overlapping words cover it without a call. */
-static ALWAYS_INLINE bool text_equal(struct slice a, struct slice b) {
-    size_t size = a.size;
-    if (size != b.size)
-        return false;
-    if (size >= 8) {
-        if ((LOAD(uint64_t, a.data) ^ LOAD(uint64_t, b.data)) |
-            (LOAD(uint64_t, a.data + size - 8) ^ LOAD(uint64_t, b.data + size - 8)))
-            return false;
-        return size <= 16 || memcmp(a.data, b.data, size) == 0;
-    }
-    if (size >= 4)
-        return !((LOAD(uint32_t, a.data) ^ LOAD(uint32_t, b.data)) |
-                 (LOAD(uint32_t, a.data + size - 4) ^ LOAD(uint32_t, b.data + size - 4)));
-    return size == 0 ||
-           !((a.data[0] ^ b.data[0]) | (a.data[size / 2] ^ b.data[size / 2]) | (a.data[size - 1] ^ b.data[size - 1]));
-}
-
 static ALWAYS_INLINE bool text_less(struct slice a, struct slice b) {
-    if (a.size >= 8 && b.size >= 8 && LOAD(uint64_t, a.data) != LOAD(uint64_t, b.data))
-        return be64toh(LOAD(uint64_t, a.data)) < be64toh(LOAD(uint64_t, b.data));
+    if (a.size >= 8 && b.size >= 8 && load_8(a.data) != load_8(b.data))
+        return be64toh(load_8(a.data)) < be64toh(load_8(b.data));
     return slice_compare(a, b) < 0;
 }
 

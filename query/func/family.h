@@ -57,6 +57,9 @@ int bind_fail_argument(const struct binding *binding, size_t index, const char *
 int bind_fail_types(const struct binding *binding);
 /* Converts the arguments from `first` on, `step` apart, to their common type, which is no lower than *type. */
 MUST_CHECK int bind_common_type(struct binding *binding, size_t first, size_t step, const struct type **type);
+/* Fails, listing the fields, unless the type is a STRUCT with a field of that name. */
+MUST_CHECK int bind_find_field(const struct binding *binding, const struct type *record, struct slice name,
+                               size_t *position);
 /* A constant argument's value as the kernel will see it. NULL if it is not constant. */
 struct value bind_constant(const struct binding *binding, size_t index);
 /* Bind functions for the commonest result types. */

@@ -13,6 +13,17 @@ int memo_compile(const struct call *call, struct memo *memo, struct slice source
     return 0;
 }
 
+int bind_try_compile(const struct binding *binding, size_t index, compile_function *compile) {
+    struct value source = index < binding->count ? bind_constant(binding, index) : NULL_VALUE;
+    if (source.null)
+        return 0;
+    struct arena arena = {0};
+    struct call call = {.function = binding->bound, .thread_arena = &arena, .err = binding->err};
+    int code = memo_compile(&call, &(struct memo){0}, source.text, compile);
+    arena_free(&arena);
+    return code;
+}
+
 int give_checked_integer(const struct call *call, size_t row, int128 exact) {
     const struct type *type = call->result->type;
     unsigned spare = 64 - integer_bits(type);

@@ -4,6 +4,7 @@
 #include "codec/base/chunk.h"
 #include "codec/value/decimal.h"
 #include "query/func/family.h"
+#include "query/func/text.h"
 
 /* Compiles a loop twice, and picks the wider at start-up. Sanitizers are not ready that early. */
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -107,6 +108,10 @@ static inline int give_items(const struct call *call, size_t row, const struct v
     return 0;
 }
 
+struct value_list {
+    LIST_OF(struct value);
+};
+
 static inline struct value text_value(struct slice text) {
     return (struct value){.text = text};
 }
@@ -153,10 +158,13 @@ typedef int compile_function(const struct call *call, struct arena *arena, struc
 
 MUST_CHECK int memo_compile(const struct call *call, struct memo *memo, struct slice source, compile_function *compile);
 
+/* Compiles a constant argument once while binding, so that a fault in it shows before any row is read. */
+MUST_CHECK int bind_try_compile(const struct binding *binding, size_t index, compile_function *compile);
+
 /* Brings memo->compiled up to date with `source`. */
 static inline int memo_update(const struct call *call, struct memo *memo, struct slice source,
                               compile_function *compile) {
-    return memo->source.data && slice_equal(memo->source, source) ? 0 : memo_compile(call, memo, source, compile);
+    return memo->source.data && text_equal(memo->source, source) ? 0 : memo_compile(call, memo, source, compile);
 }
 
 /* Sets an integer result that may lie outside its type: an error if the statement is strict, and otherwise wrapped. */

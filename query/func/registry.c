@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-#define FAMILIES(X) X(arithmetic) X(comparison) X(conditional) X(interval) X(aggregate) X(window)
+#define FAMILIES(X)                                                                                                    \
+    X(arithmetic)                                                                                                      \
+    X(comparison) X(conditional) X(string) X(search) X(unicode) X(like) X(regexp) X(interval) X(collection) X(array)   \
+        X(aggregate) X(table) X(window)
 #define DECLARE_FAMILY(name) extern const struct family name##_family;
 #define FAMILY_ADDRESS(name) &name##_family,
 

@@ -131,6 +131,14 @@ int bind_common_type(struct binding *binding, size_t first, size_t step, const s
     return 0;
 }
 
+int bind_find_field(const struct binding *binding, const struct type *record, struct slice name, size_t *position) {
+    for (*position = 0; *position < record->fields.count; ++*position)
+        if (slice_is_word(name, record->fields.items[*position].name))
+            return 0;
+    return fail(binding->err, EINVAL, "no field \"%.*s\" in %s%s", SLICE_ARGS(name), type_name(binding->arena, record),
+                record->kind == TYPE_STRUCT ? "" : ", which is not a struct");
+}
+
 struct value bind_constant(const struct binding *binding, size_t index) {
     const struct argument *argument = &binding->args[index];
     struct value value;

@@ -1,0 +1,198 @@
+/* Searching, sorting and combining arrays. */
+#include "query/func/coercion.h"
+#include "query/func/kernel.h"
+#include "query/func/value_set.h"
+
+#include <stdlib.h>
+
+static const struct type *element_type(const struct call *call) {
+    return call->args[0].type->element;
+}
+
+/* From 1, or 0. */
+static int64_t find_element(const struct call *call, size_t row) {
+    struct items array = items_at(call, 0, row);
+    struct value wanted = value_at(call, 1, row);
+    for (size_t i = 0; i < array.count && !wanted.null; i++)
+        if (values_equal(element_type(call), &array.values[i], &wanted))
+            return (int64_t)i + 1;
+    return 0;
+}
+
+ROW_KERNEL(contains) {
+    return give_boolean(call, row, find_element(call, row));
+}
+
+ROW_KERNEL(position) {
+    return give_integer(call, row, find_element(call, row));
+}
+
+/* Brings the elements and the second argument, which is a value or another array, to one type. */
+static int bind_elements(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    const struct type *own = bound->arg_types[0]->element, *other = bound->arg_types[1];
+    bool both_arrays = bound->variant;
+    other = both_arrays ? other->element : other;
+    const struct type *element = common_type(binding->arena, own, other);
+    if (!element ||
+        (own->kind != TYPE_VOID && other->kind != TYPE_VOID && type_is_string(own) != type_is_string(other)))
+        return bind_fail_types(binding);
+    bound->arg_types[0] = type_array(binding->arena, element);
+    bound->arg_types[1] = both_arrays ? bound->arg_types[0] : element;
+    return bound->type->kind == TYPE_VOID ? bind_like_first(binding) : 0;
+}
+
+ROW_KERNEL(append) {
+    if (null_at(call, 0, row))
+        return give_null(call, row);
+    struct items array = items_at(call, 0, row);
+    struct value *longer = ARENA_ARRAY(call->arena, struct value, array.count + 1);
+    for (size_t i = 0; i <= array.count; i++)
+        longer[i] = i < array.count ? array.values[i] : value_at(call, 1, row);
+    return give_items(call, row, longer, array.count + 1);
+}
+
+ROW_KERNEL(remove_equal) {
+    struct items array = items_at(call, 0, row);
+    struct value unwanted = call->arg_count > 1 ? value_at(call, 1, row) : NULL_VALUE;
+    struct value *kept = ARENA_ARRAY(call->arena, struct value, array.count);
+    size_t count = 0;
+    for (size_t i = 0; i < array.count; i++)
+        if (!values_equal(element_type(call), &array.values[i], &unwanted))
+            kept[count++] = array.values[i];
+    return give_items(call, row, kept, count);
+}
+
+ROW_KERNEL(take_slice) {
+    struct items array = items_at(call, 0, row);
+    int64_t start = int_at(call, 1, row), length = int_at(call, 2, row);
+    if (start < 0 || length < 0)
+        return fail(call->err, EINVAL, "array_slice takes no negative start or length");
+    return length && (size_t)(start + length) <= array.count ? give_items(call, row, array.values + start, length)
+                                                             : give_items(call, row, NULL, 0);
+}
+
+enum { DISTINCT, UNION, INTERSECT, EXCEPT };
+
+ROW_KERNEL(combine) {
+    int how = call->function->variant;
+    const struct type *type = element_type(call);
+    struct items first = items_at(call, 0, row), second = how == DISTINCT ? (struct items){0} : items_at(call, 1, row);
+    struct value_set result = {0}, others = {0};
+    for (size_t i = 0; how != UNION && i < second.count; i++)
+        value_set_add(call->arena, &others, type, &second.values[i]);
+    for (size_t i = 0; i < first.count; i++)
+        if ((value_set_find(&others, type, &first.values[i]) < others.count) == (how == INTERSECT))
+            value_set_add(call->arena, &result, type, &first.values[i]);
+    for (size_t i = 0; how == UNION && i < second.count; i++)
+        value_set_add(call->arena, &result, type, &second.values[i]);
+    return give_items(call, row, result.values, result.count);
+}
+
+ROW_KERNEL(extreme_element) {
+    struct items array = items_at(call, 0, row);
+    struct value best = NULL_VALUE;
+    for (size_t i = 0; i < array.count; i++)
+        if (!array.values[i].null &&
+            (best.null || value_compare(element_type(call), &array.values[i], &best) * call->function->variant > 0))
+            best = array.values[i];
+    return give_value(call, row, best);
+}
+
+static int bind_element(struct binding *binding) {
+    binding->bound->type = binding->bound->arg_types[0]->element;
+    return 0;
+}
+
+struct ordering {
+    const struct type *element;
+    LIST_OF(size_t); /* the fields to sort by; none to sort by the whole element */
+    bool descending;
+};
+
+static int compare_elements(const void *left, const void *right, void *context) {
+    const struct ordering *ordering = context;
+    const struct value *a = *(const struct value *const *)left, *b = *(const struct value *const *)right;
+    int order = !ordering->count || a->null || b->null ? value_compare(ordering->element, a, b) : 0;
+    for (size_t i = 0; i < ordering->count && !order && !a->null; i++) {
+        size_t field = ordering->items[i];
+        order = value_compare(item_type(ordering->element, field), &a->items.values[field], &b->items.values[field]);
+    }
+    return order ? (ordering->descending ? -order : order) : (a > b) - (a < b);
+}
+
+enum { MOST_TO_INSERT = 12 };
+
+/* Sorts pointers, whose own order settles ties. */
+ROW_KERNEL(sort) {
+    struct items array = items_at(call, 0, row);
+    void *ordering = (void *)call->function->prepared;
+    const struct value **order = (void *)buffer_reserve(thread_buffer(call), array.count * sizeof *order);
+    for (size_t i = 0; i < array.count; i++) {
+        const struct value *next = &array.values[i];
+        size_t at = i;
+        for (; at && array.count <= MOST_TO_INSERT && compare_elements(&order[at - 1], &next, ordering) > 0; at--)
+            order[at] = order[at - 1];
+        order[at] = next;
+    }
+    if (array.count > MOST_TO_INSERT)
+        qsort_r(order, array.count, sizeof *order, compare_elements, ordering);
+    struct value *sorted = ARENA_ARRAY(call->arena, struct value, array.count);
+    for (size_t i = 0; i < array.count; i++)
+        sorted[i] = *order[i];
+    return give_items(call, row, sorted, array.count);
+}
+
+static int bind_sort(struct binding *binding) {
+    struct ordering *ordering = ARENA_NEW(binding->arena, struct ordering);
+    ordering->element = binding->bound->arg_types[0]->element;
+    binding->bound->prepared = ordering;
+    for (size_t i = 1; i < binding->count; i++) {
+        struct slice name = slice_trim(bind_constant(binding, i).text);
+        if (i > 1 && i == binding->count - 1 && (slice_is_word(name, "asc") || slice_is_word(name, "desc"))) {
+            ordering->descending = slice_is_word(name, "desc");
+            break;
+        }
+        size_t field;
+        TRY(bind_find_field(binding, ordering->element, name, &field));
+        LIST_PUSH(binding->arena, ordering, field);
+    }
+    return bind_like_first(binding);
+}
+
+#define COMBINES(how) .kernel = combine, .variant = (how), .bind = bind_elements
+
+static const struct function functions[] = {
+    {"array_contains", "(ARRAY a, ANY x)", "Whether an element equals x. Never NULL.", "array_contains(array(1, 2), 2)",
+     "true", TYPE_BOOLEAN, contains, .nulls = NULLS_PASSED, .bind = bind_elements},
+    {"array_position", "(ARRAY a, ANY x)", "Where x first is, from 1, or 0.", "array_position(array(5, 6), 6)", "2",
+     TYPE_INT, position, .bind = bind_elements},
+    {"array_append", "(ARRAY a, ANY x)", "The array with x at its end.", "array_append(array(1), 2)", "[1,2]",
+     .kernel = append, .nulls = NULLS_PASSED, .bind = bind_elements},
+    {"array_remove", "(ARRAY a, ANY x)", "The array without the elements that equal x.",
+     "array_remove(array(1, 2, 1), 1)", "[2]", .kernel = remove_equal, .bind = bind_elements},
+    {"array_compact", "(ARRAY a)", "The array without its NULLs.", "array_compact(array(1, NULL))", "[1]",
+     .kernel = remove_equal, .bind = bind_like_first},
+    {"array_slice", "(ARRAY a, INT start, INT length)",
+     "That many elements from start, which counts from 0. Empty if there are too few.",
+     "array_slice(array(5, 6, 7), 1, 2)", "[6,7]", .kernel = take_slice, .bind = bind_like_first},
+    {"array_distinct", "(ARRAY a)", "The elements, each once.", "array_distinct(array(2, 1, 2))", "[2,1]",
+     .kernel = combine, .variant = DISTINCT, .bind = bind_like_first},
+    {"array_union", "(ARRAY a, ARRAY b)", "The elements of either, each once.", "array_union(array(1, 2), array(2, 3))",
+     "[1,2,3]", COMBINES(UNION)},
+    {"array_intersect", "(ARRAY a, ARRAY b)", "The elements of both, each once.",
+     "array_intersect(array(1, 2), array(2, 3))", "[2]", COMBINES(INTERSECT)},
+    {"array_except", "(ARRAY a, ARRAY b)", "The elements of a that b lacks, each once.",
+     "array_except(array(1, 2), array(2, 3))", "[1]", COMBINES(EXCEPT)},
+    {"array_min", "(ARRAY a)", "The smallest element.", "array_min(array(2, NULL, 1))", "1", .kernel = extreme_element,
+     .variant = -1, .bind = bind_element},
+    {"array_max", "(ARRAY a)", "The largest element.", "array_max(array(2, NULL, 1))", "2", .kernel = extreme_element,
+     .variant = 1, .bind = bind_element},
+    {"sort_array", "(ARRAY a)", "The elements in rising order, NULLs first.", "sort_array(array(3, 1, 2))", "[1,2,3]",
+     .kernel = sort, .bind = bind_sort},
+    {"sort_array_by", "(ARRAY structs, constant STRING field, ...)",
+     "Structs in the order of the named fields. A last argument of 'DESC' reverses it.",
+     "sort_array_by(array(struct(1), struct(2)), 'col1', 'DESC').col1", "[2,1]", .kernel = sort, .bind = bind_sort},
+};
+
+FAMILY(array, "Arrays, maps and structs", FUNCTION_SCALAR, functions);

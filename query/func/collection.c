@@ -1,0 +1,193 @@
+/* Making arrays, maps and structs, and taking them apart. */
+#include "query/func/coercion.h"
+#include "query/func/kernel.h"
+#include "query/func/value_set.h"
+
+#include <ctype.h>
+
+/* The variant is how far apart the arguments that become items are; the last argument is always one of them. */
+static int gather_arguments(const struct call *call) {
+    size_t step = call->function->variant, count = call->arg_count / step;
+    struct value *values = ARENA_ARRAY(call->arena, struct value, count * call->rows);
+    for (size_t row = 0; row < call->rows; row++, values += count) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = value_at(call, (i + 1) * step - 1, row);
+        give_items(call, row, values, count);
+    }
+    return 0;
+}
+
+/* Where nothing says what the items are, Hive takes them for strings. */
+static int bind_items(struct binding *binding, size_t first, size_t step, const struct type **type) {
+    *type = type_of(TYPE_VOID);
+    TRY(bind_common_type(binding, first, step, type));
+    if ((*type)->kind != TYPE_VOID)
+        return 0;
+    *type = type_of(TYPE_STRING);
+    return bind_common_type(binding, first, step, type);
+}
+
+static int bind_array(struct binding *binding) {
+    const struct type *element;
+    TRY(bind_items(binding, 0, 1, &element));
+    binding->bound->type = type_array(binding->arena, element);
+    return 0;
+}
+
+ROW_KERNEL(make_map) {
+    struct map_builder map = {.entries = ARENA_ARRAY(call->arena, struct value, call->arg_count)};
+    for (size_t i = 0; i < call->arg_count; i += 2)
+        map_builder_put(call->arena, &map, call->result->type->key, value_at(call, i, row), value_at(call, i + 1, row));
+    return give_items(call, row, map.entries, 2 * (size_t)map.keys.count);
+}
+
+static int check_pairs(const struct binding *binding, const char *first) {
+    if (binding->count % 2 == 0)
+        return 0;
+    return fail(binding->err, EINVAL, "%s takes pairs of a %s and a value, but it was given an odd number of arguments",
+                binding->bound->name, first);
+}
+
+static int bind_map(struct binding *binding) {
+    const struct type *key, *element;
+    TRY(check_pairs(binding, "key"));
+    TRY(bind_items(binding, 0, 2, &key));
+    TRY(bind_items(binding, 1, 2, &element));
+    binding->bound->type = type_map(binding->arena, key, element);
+    return key->layout == LAYOUT_NESTED ? bind_fail_argument(binding, 0, "of a primitive type") : 0;
+}
+
+static int bind_struct(struct binding *binding) {
+    struct column_list fields = {0};
+    for (size_t i = 0; i < binding->count; i++)
+        LIST_PUSH(binding->arena, &fields,
+                  (struct column){arena_printf(binding->arena, "col%zu", i + 1), binding->args[i].type});
+    binding->bound->type = type_struct(binding->arena, fields);
+    return 0;
+}
+
+static int bind_named_struct(struct binding *binding) {
+    struct column_list fields = {0};
+    TRY(check_pairs(binding, "name"));
+    for (size_t i = 0; i < binding->count; i += 2) {
+        struct value name = bind_constant(binding, i);
+        if (name.null || !type_is_string(binding->args[i].type))
+            return bind_fail_argument(binding, i, "a constant string that names a field");
+        char *lower = arena_string(binding->arena, name.text);
+        for (char *at = lower; *at; at++)
+            *at = (char)tolower((uint8_t)*at);
+        LIST_PUSH(binding->arena, &fields, (struct column){lower, binding->args[i + 1].type});
+    }
+    binding->bound->type = type_struct(binding->arena, fields);
+    return 0;
+}
+
+static struct value item_or_null(struct items items, size_t index) {
+    return index < items.count ? items.values[index] : NULL_VALUE;
+}
+
+ROW_KERNEL(array_element) {
+    return give_value(call, row, item_or_null(items_at(call, 0, row), bigint_at(call, 1, row)));
+}
+
+ROW_KERNEL(map_element) {
+    struct items entries = items_at(call, 0, row);
+    struct value key = value_at(call, 1, row);
+    size_t at = 0;
+    while (at < entries.count && !values_equal(call->args[1].type, &entries.values[at], &key))
+        at += 2;
+    return give_value(call, row, item_or_null(entries, at + 1));
+}
+
+static int bind_index(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    const struct type *collection = bound->arg_types[0], *index = binding->args[1].type;
+    bound->type = collection->element;
+    if (collection->kind == TYPE_ARRAY) {
+        bound->kernel = array_element;
+        bound->arg_types[1] = type_of(TYPE_BIGINT);
+        return type_converts_implicitly(index, type_of(TYPE_DOUBLE)) ? 0 : bind_fail_argument(binding, 1, "an integer");
+    }
+    const struct type *key =
+        type_is_string(collection->key) && type_converts_implicitly(index, collection->key)
+            ? common_type(binding->arena, collection->key, index)
+            : common_type_for_comparison(binding->arena, (struct argument[]){{collection->key}, binding->args[1]}, 2);
+    if (!key)
+        return bind_fail_types(binding);
+    bound->kernel = map_element;
+    bound->arg_types[0] = type_map(binding->arena, key, collection->element);
+    bound->arg_types[1] = key;
+    return 0;
+}
+
+/* In these two the variant is the field's position. */
+ROW_KERNEL(struct_field) {
+    return give_value(call, row, item_or_null(items_at(call, 0, row), call->function->variant));
+}
+
+ROW_KERNEL(field_of_each) {
+    struct items structs = items_at(call, 0, row);
+    struct value *fields = ARENA_ARRAY(call->arena, struct value, structs.count);
+    for (size_t i = 0; i < structs.count; i++)
+        fields[i] = item_or_null(structs.values[i].items, call->function->variant);
+    return give_items(call, row, fields, structs.count);
+}
+
+static int bind_field(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    const struct type *whole = binding->args[0].type, *record = whole->kind == TYPE_ARRAY ? whole->element : whole;
+    size_t position;
+    TRY(bind_find_field(binding, record, bind_constant(binding, 1).text, &position));
+    bound->variant = (int)position;
+    bound->type = record->fields.items[position].type;
+    if (whole != record) {
+        bound->type = type_array(binding->arena, bound->type);
+        bound->kernel = field_of_each;
+    }
+    return 0;
+}
+
+ROW_KERNEL(size) {
+    size_t count = items_at(call, 0, row).count >> (call->args[0].type->kind == TYPE_MAP);
+    return give_integer(call, row, null_at(call, 0, row) ? -1 : (int64_t)count);
+}
+
+enum { KEYS, VALUES };
+
+ROW_KERNEL(half_of_map) {
+    struct items entries = items_at(call, 0, row);
+    struct value *half = ARENA_ARRAY(call->arena, struct value, entries.count / 2);
+    for (size_t i = 0; i < entries.count / 2; i++)
+        half[i] = entries.values[2 * i + call->function->variant];
+    return give_items(call, row, half, entries.count / 2);
+}
+
+static int bind_half_of_map(struct binding *binding) {
+    binding->bound->type = type_array(binding->arena, item_type(binding->bound->arg_types[0], binding->bound->variant));
+    return 0;
+}
+
+static const struct function functions[] = {
+    {"array", "([ANY a, ...])", "An array of the arguments, in their common type.", "array(1, 2.5)", "[1,2.5]",
+     .kernel = gather_arguments, .variant = 1, .nulls = NULLS_PASSED, .bind = bind_array},
+    {"map", "([PRIMITIVE key, ANY value, ...])", "A map of the pairs. A key that comes again takes the later value.",
+     "map('a', 1, 'b', 2)", "{\"a\":1,\"b\":2}", .kernel = make_map, .nulls = NULLS_PASSED, .bind = bind_map},
+    {"struct", "(ANY a, ...)", "A struct whose fields are col1, col2 and so on.", "struct(1, 'x')",
+     "{\"col1\":1,\"col2\":\"x\"}", .kernel = gather_arguments, .variant = 1, .nulls = NULLS_PASSED,
+     .bind = bind_struct},
+    {"named_struct", "(constant STRING name, ANY value, ...)", "A struct with the named fields.",
+     "named_struct('id', 7)", "{\"id\":7}", .kernel = gather_arguments, .variant = 2, .nulls = NULLS_PASSED,
+     .bind = bind_named_struct},
+    {"index", "COLLECTION a[PRIMITIVE i]", "An array's element, from 0, or a map's value. NULL if there is none.",
+     "array('a', 'b')[1]", "b", .bind = bind_index},
+    {".", "ANY a.constant STRING field", "A struct's field, or an array of that field from an array of structs.",
+     "named_struct('id', 7).id", "7", .kernel = struct_field, .nulls = NULLS_MASKED, .bind = bind_field},
+    {"size", "(COLLECTION a)", "The number of elements or entries, or -1 for NULL.", "size(array(5, 6))", "2", TYPE_INT,
+     size, .nulls = NULLS_PASSED},
+    {"map_keys", "(MAP m)", "The keys, in order. Empty for NULL.", "map_keys(map('a', 1))", "[\"a\"]",
+     .kernel = half_of_map, .variant = KEYS, .nulls = NULLS_PASSED, .bind = bind_half_of_map},
+    {"map_values", "(MAP m)", "The values, in order. Empty for NULL.", "map_values(map('a', 1))", "[1]",
+     .kernel = half_of_map, .variant = VALUES, .nulls = NULLS_PASSED, .bind = bind_half_of_map},
+};
+
+FAMILY(collection, "Arrays, maps and structs", FUNCTION_SCALAR, functions);

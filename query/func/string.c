@@ -1,0 +1,265 @@
+/* Measuring, joining, cutting and padding text. A result that is part of an argument borrows it. */
+#include "query/func/kernel.h"
+
+enum { CHAR_LONGEST = 255, VARCHAR_LONGEST = 65535 };
+
+ROW_KERNEL(count_characters) {
+    return give_integer(call, row, (int64_t)text_length(text_at(call, 0, row)));
+}
+
+ROW_KERNEL(count_bytes) {
+    return give_integer(call, row, (int64_t)text_at(call, 0, row).size);
+}
+
+static int bind_length(struct binding *binding) {
+    if (binding->args[0].type->kind == TYPE_BINARY)
+        binding->bound->kernel = count_bytes;
+    return 0;
+}
+
+ROW_KERNEL(concatenate) {
+    size_t size = 0, count = call->arg_count;
+    for (size_t i = 0; i < count; i++)
+        size += call->args[i].texts[row].size;
+    TRY(check_text_size(call, size));
+    char *begin = arena_bytes(call->arena, size), *out = begin;
+    for (size_t i = 0; i < count; i++)
+        out = text_put(out, call->args[i].texts[row]);
+    return give_text(call, row, (struct slice){begin, size});
+}
+
+/* BINARY stays BINARY, and CHAR and VARCHAR add up their lengths as long as the sum is allowed. */
+static int bind_concat(struct binding *binding) {
+    unsigned kinds = 0;
+    size_t length = 0;
+    for (size_t i = 0; i < binding->count; i++) {
+        kinds |= 1u << binding->bound->arg_types[i]->kind;
+        length += binding->bound->arg_types[i]->length;
+    }
+    bool chars = kinds == 1u << TYPE_CHAR, sized = !(kinds & (1u << TYPE_STRING | 1u << TYPE_BINARY));
+    if (kinds == 1u << TYPE_BINARY)
+        binding->bound->type = type_of(TYPE_BINARY);
+    else if (sized && length <= (chars ? CHAR_LONGEST : VARCHAR_LONGEST))
+        binding->bound->type = type_sized(binding->arena, chars ? TYPE_CHAR : TYPE_VARCHAR, (int)length);
+    return 0;
+}
+
+static ALWAYS_INLINE int append_piece(const struct call *call, struct buffer *out, struct slice separator,
+                                      struct slice piece) {
+    TRY(check_text_size(call, out->size));
+    text_put(text_put(buffer_reserve(out, separator.size + piece.size), separator), piece);
+    out->size += separator.size + piece.size;
+    return 0;
+}
+
+ROW_KERNEL(join_arguments) {
+    if (null_at(call, 0, row))
+        return give_null(call, row);
+    struct buffer *out = thread_buffer(call);
+    struct slice separator = text_at(call, 0, row), before = SLICE("");
+    for (size_t arg = 1; arg < call->arg_count; arg++) {
+        if (null_at(call, arg, row))
+            continue;
+        bool is_array = call->args[arg].type->kind == TYPE_ARRAY;
+        TRY(append_piece(call, out, before, is_array ? SLICE("") : text_at(call, arg, row)));
+        struct items items = is_array ? items_at(call, arg, row) : (struct items){0};
+        for (size_t i = 0; i < items.count; i++)
+            TRY(append_piece(call, out, i ? separator : SLICE(""),
+                             items.values[i].null ? SLICE("null") : items.values[i].text));
+        before = separator;
+    }
+    return give_buffer(call, row, out);
+}
+
+static int bind_texts_or_arrays(struct binding *binding) {
+    const struct type *string = type_of(TYPE_STRING);
+    for (size_t i = 1; i < binding->count; i++) {
+        const struct type *type = binding->args[i].type;
+        bool is_array = type->kind == TYPE_ARRAY;
+        if ((is_array ? type->element : type)->layout == LAYOUT_NESTED)
+            return bind_fail_argument(binding, i, "a string or an array of strings");
+        binding->bound->arg_types[i] = is_array ? type_array(binding->arena, string) : string;
+    }
+    return 0;
+}
+
+ROW_KERNEL(join_array) {
+    struct items items = items_at(call, 0, row);
+    if (items.count == 0 || null_at(call, 1, row))
+        return give_null(call, row);
+    struct buffer *out = thread_buffer(call);
+    struct slice before = SLICE("");
+    for (size_t i = 0; i < items.count; i++) {
+        struct value item = items.values[i].null && call->arg_count > 2 ? value_at(call, 2, row) : items.values[i];
+        if (item.null)
+            continue;
+        TRY(append_piece(call, out, before, item.text));
+        before = text_at(call, 1, row);
+    }
+    return give_buffer(call, row, out);
+}
+
+static int bind_join_array(struct binding *binding) {
+    if (binding->bound->arg_types[0]->element->layout == LAYOUT_NESTED)
+        return bind_fail_argument(binding, 0, "an array of a primitive type");
+    binding->bound->arg_types[0] = type_array(binding->arena, type_of(TYPE_STRING));
+    return 0;
+}
+
+ROW_KERNEL(substring) {
+    struct slice text = text_at(call, 0, row);
+    bool in_bytes = call->result->type->kind == TYPE_BINARY;
+    int64_t start = int_at(call, 1, row), length = call->arg_count > 2 ? int_at(call, 2, row) : INT32_MAX;
+    start = start >= 0 ? start - (start > 0) : start + (int64_t)(in_bytes ? text.size : text_length(text));
+    if (start < 0 || length <= 0)
+        return give_text(call, row, SLICE(""));
+    if (start)
+        text = slice_skip(text, in_bytes ? MIN((size_t)start, text.size) : text_prefix(text, start).size);
+    return give_text(call, row,
+                     in_bytes ? (struct slice){text.data, MIN((size_t)length, text.size)} : text_prefix(text, length));
+}
+
+static int bind_substring(struct binding *binding) {
+    return binding->args[0].type->kind == TYPE_BINARY ? bind_like_first(binding) : 0;
+}
+
+enum { LEFT = 1, RIGHT = 2 };
+
+ROW_KERNEL(trim) {
+    struct slice text = text_at(call, 0, row);
+    bool left = call->function->variant & LEFT, right = call->function->variant & RIGHT;
+    if (call->arg_count == 1) {
+        while (left && text.size && text.data[0] == ' ')
+            text = slice_skip(text, 1);
+        while (right && text.size && text.data[text.size - 1] == ' ')
+            text.size--;
+        return give_text(call, row, text);
+    }
+    struct slice unwanted = text_at(call, 1, row);
+    while (left && text.size && text_find(unwanted, text_first_character(text)))
+        text = slice_skip(text, text_first_character(text).size);
+    while (right && text.size && text_find(unwanted, text_last_character(text)))
+        text.size -= text_last_character(text).size;
+    return give_text(call, row, text);
+}
+
+static char *put_repeated(char *out, struct slice text, size_t times) {
+    if (text.size == 1)
+        return (char *)memset(out, text.data[0], times) + times;
+    for (size_t i = 0; text.size && i < times; i++)
+        out = text_put(out, text);
+    return out;
+}
+
+ROW_KERNEL(pad) {
+    struct slice text = text_at(call, 0, row), filler = text_at(call, 2, row);
+    int64_t wanted = int_at(call, 1, row);
+    size_t length = text_length(text), filler_length = text_length(filler);
+    if (wanted < 0 || filler_length == 0)
+        return give_null(call, row);
+    if (length >= (size_t)wanted)
+        return give_text(call, row, text_prefix(text, wanted));
+    uint32_t missing = (uint32_t)(wanted - length), times = missing / (uint32_t)filler_length;
+    struct slice part = text_prefix(filler, missing - times * filler_length);
+    size_t size = text.size + times * filler.size + part.size;
+    TRY(check_text_size(call, size));
+    char *out = arena_bytes(call->arena, size);
+    bool left = call->function->variant == LEFT;
+    text_put(left ? out + size - text.size : out, text);
+    text_put(put_repeated(left ? out : out + text.size, filler, times), part);
+    return give_text(call, row, (struct slice){out, size});
+}
+
+ROW_KERNEL(repeat) {
+    struct slice text = call->arg_count > 1 ? text_at(call, 0, row) : SLICE(" ");
+    size_t times = MAX(int_at(call, call->arg_count - 1, row), 0);
+    TRY(check_text_size(call, (uint128)text.size * times));
+    char *out = arena_bytes(call->arena, text.size * times);
+    return give_text(call, row, slice_between(out, put_repeated(out, text, times)));
+}
+
+ROW_KERNEL(reverse) {
+    struct slice text = text_at(call, 0, row);
+    char *out = arena_bytes(call->arena, text.size);
+    give_text(call, row, (struct slice){out, text.size});
+    for (; text.size >= 8 && !(load_8(text_end(text) - 8) & HIGH_BITS); text.size -= 8)
+        out = mempcpy(out, &(uint64_t){__builtin_bswap64(load_8(text_end(text) - 8))}, 8);
+    while (text.size) {
+        struct slice character = text_last_character(text);
+        out = text_put(out, character);
+        text.size -= character.size;
+    }
+    return 0;
+}
+
+ROW_KERNEL(first_byte) {
+    struct slice text = text_at(call, 0, row);
+    return give_integer(call, row, text.size ? (int8_t)text.data[0] : 0);
+}
+
+ROW_KERNEL(character_of) {
+    int64_t code = bigint_at(call, 0, row);
+    char *out = arena_bytes(call->arena, UTF8_MAX_BYTES);
+    return give_written(call, row, out, code < 0 ? out : utf8_put(out, code % 256));
+}
+
+ROW_KERNEL(choose) {
+    int64_t index = bigint_at(call, 0, row);
+    return give_value(call, row,
+                      index > 0 && (size_t)index < call->arg_count ? value_at(call, index, row) : NULL_VALUE);
+}
+
+ROW_KERNEL(quote) {
+    struct slice text = text_at(call, 0, row);
+    char *begin = arena_bytes(call->arena, 2 * text.size + 2), *out = begin;
+    *out++ = '\'';
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '\'')
+            *out++ = '\\';
+        *out++ = text.data[i];
+    }
+    *out++ = '\'';
+    return give_written(call, row, begin, out);
+}
+
+static const struct function functions[] = {
+    {"length char_length character_length", "(BINARY str)", "The number of characters, or of bytes in a BINARY.",
+     "length('año')", "3", TYPE_INT, count_characters, .nulls = NULLS_MASKED, .bind = bind_length},
+    {"octet_length", "(BINARY str)", "The number of bytes.", "octet_length('año')", "4", TYPE_INT, count_bytes,
+     .nulls = NULLS_MASKED},
+    {"concat ||", "(BINARY a, ...)", "The arguments one after another, or NULL if any is NULL.", "concat('a', 1, 'b')",
+     "a1b", TYPE_STRING, concatenate, .nulls = NULLS_MASKED, .bind = bind_concat},
+    {"concat_ws", "(STRING separator, ANY a, ...)",
+     "Strings and arrays of them, joined by the separator. NULL arguments are left out.",
+     "concat_ws('-', 'a', NULL, array('b', 'c'))", "a-b-c", TYPE_STRING, join_arguments, .nulls = NULLS_PASSED,
+     .bind = bind_texts_or_arrays},
+    {"array_join", "(ARRAY a, STRING separator [, STRING for_null])",
+     "The elements joined by the separator, without NULLs unless text is given for them.",
+     "array_join(array(1, NULL, 3), ',', '?')", "1,?,3", TYPE_STRING, join_array, .nulls = NULLS_PASSED,
+     .bind = bind_join_array},
+    {"substr substring mid", "(BINARY str, INT start [, INT length])",
+     "Part of the text. The first character is 1 and the last is -1.", "substr('warehouse', 5, 3)", "hou", TYPE_STRING,
+     substring, .nulls = NULLS_MASKED, .bind = bind_substring},
+    {"trim", "(STRING str [, STRING characters])", "The text without spaces, or any of the characters, at either end.",
+     "trim('--a-b-', '-')", "a-b", TYPE_STRING, trim, LEFT | RIGHT, NULLS_MASKED},
+    {"ltrim", "(STRING str [, STRING characters])", "As trim, at the start only.", "ltrim('007', '0')", "7",
+     TYPE_STRING, trim, LEFT, NULLS_MASKED},
+    {"rtrim", "(STRING str [, STRING characters])", "As trim, at the end only.", "rtrim('1.500', '0')", "1.5",
+     TYPE_STRING, trim, RIGHT, NULLS_MASKED},
+    {"lpad", "(STRING str, INT length, STRING filler)", "The text filled on the left, or cut, to the length.",
+     "lpad(7, 3, '0')", "007", TYPE_STRING, pad, LEFT},
+    {"rpad", "(STRING str, INT length, STRING filler)", "The text filled on the right, or cut, to the length.",
+     "rpad('a', 4, '.:')", "a.:.", TYPE_STRING, pad, RIGHT},
+    {"repeat", "(STRING str, INT n)", "The text n times over.", "repeat('ab', 3)", "ababab", TYPE_STRING, repeat},
+    {"space", "(INT n)", "n spaces.", "concat('[', space(2), ']')", "[  ]", TYPE_STRING, repeat},
+    {"reverse", "(STRING str)", "The characters, last first.", "reverse('hive')", "evih", TYPE_STRING, reverse},
+    {"ascii", "(STRING str)", "The first byte as a signed number, or 0 if there is none.", "ascii('A')", "65", TYPE_INT,
+     first_byte, .nulls = NULLS_MASKED},
+    {"chr", "(INT n)", "The character whose code is n % 256.", "chr(65)", "A", TYPE_STRING, character_of},
+    {"elt", "(INT n, STRING a, ...)", "The nth of the strings, from 1.", "elt(2, 'a', 'b')", "b", TYPE_STRING, choose,
+     .nulls = NULLS_PASSED},
+    {"quote", "(STRING str)", "The text in single quotes, with a backslash before any inside it.", "quote(\"it's\")",
+     "'it\\'s'", TYPE_STRING, quote},
+};
+
+FAMILY(string, "Strings", FUNCTION_SCALAR, functions);

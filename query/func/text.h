@@ -1,0 +1,94 @@
+/* Comparing, copying and searching text that is usually short, where a call into libc would cost more than the work. */
+#pragma once
+
+#include "codec/base/utf8.h"
+
+#define HIGH_BITS UINT64_C(0x8080808080808080)
+
+static inline uint64_t load_8(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static inline uint32_t load_4(const char *at) {
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+/* Two words that overlap cover any size from one word to two. */
+static ALWAYS_INLINE bool bytes_equal(const char *a, const char *b, size_t size) {
+    if (size >= 8)
+        return !((load_8(a) ^ load_8(b)) | (load_8(a + size - 8) ^ load_8(b + size - 8))) &&
+               (size <= 16 || memcmp(a, b, size) == 0);
+    if (size >= 4)
+        return !((load_4(a) ^ load_4(b)) | (load_4(a + size - 4) ^ load_4(b + size - 4)));
+    return size == 0 || !((a[0] ^ b[0]) | (a[size / 2] ^ b[size / 2]) | (a[size - 1] ^ b[size - 1]));
+}
+
+static ALWAYS_INLINE bool text_equal(struct slice a, struct slice b) {
+    return a.size == b.size && bytes_equal(a.data, b.data, a.size);
+}
+
+/* Returns the end of the copy. */
+static ALWAYS_INLINE char *text_put(char *out, struct slice text) {
+    size_t size = text.size;
+    if (size > 16) {
+        memcpy(out, text.data, size);
+    } else if (size >= 8) {
+        memcpy(out, text.data, 8);
+        memcpy(out + size - 8, text.data + size - 8, 8);
+    } else {
+        for (size_t i = 0; i < size; i++)
+            out[i] = text.data[i];
+    }
+    return out + size;
+}
+
+static ALWAYS_INLINE bool text_is_ascii(struct slice text) {
+    if (text.size > 16)
+        return utf8_is_ascii(text);
+    uint64_t seen = 0;
+    if (text.size >= 8)
+        seen = load_8(text.data) | load_8(text.data + text.size - 8);
+    else if (text.size >= 4)
+        seen = load_4(text.data) | load_4(text.data + text.size - 4);
+    else if (text.size)
+        seen = (uint8_t)(text.data[0] | text.data[text.size / 2] | text.data[text.size - 1]);
+    return !(seen & HIGH_BITS);
+}
+
+static ALWAYS_INLINE size_t text_length(struct slice text) {
+    return text.size <= 16 && text_is_ascii(text) ? text.size : utf8_length(text);
+}
+
+/* Up to so many characters from the front. */
+static ALWAYS_INLINE struct slice text_prefix(struct slice text, size_t characters) {
+    if (characters >= text.size)
+        return text;
+    return text_is_ascii((struct slice){text.data, characters + 1}) ? (struct slice){text.data, characters}
+                                                                    : utf8_prefix(text, characters);
+}
+
+static inline const char *text_end(struct slice text) {
+    return text.data + text.size;
+}
+
+/* The bytes of the first character, or of the last, of text that is not empty. */
+static inline struct slice text_first_character(struct slice text) {
+    size_t size = 1;
+    while (size < text.size && utf8_is_continuation(text.data[size]))
+        size++;
+    return (struct slice){text.data, size};
+}
+
+static inline struct slice text_last_character(struct slice text) {
+    size_t start = text.size - 1;
+    while (start && utf8_is_continuation(text.data[start]))
+        start--;
+    return slice_skip(text, start);
+}
+
+/* Where `wanted` first occurs, or NULL. */
+const char *text_find(struct slice text, struct slice wanted);
