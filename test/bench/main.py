@@ -49,7 +49,8 @@ def time_job(bench: Workbench, job: Job, options: argparse.Namespace) -> dict[st
 
 def compare_jobs(scratch: Path, options: argparse.Namespace) -> None:
     print_head("job", "hivefs", *(options.peer or ENGINES), "fastest peer ÷ hivefs")
-    seconds, ratios = {}, []
+    seconds: dict[str, dict[str, float]] = {}
+    ratios = []
     with mounted(scratch, options.scale) as bench:
         for job in chosen_jobs(options):
             ours, *theirs = seconds.setdefault(job.name, time_job(bench, job, options)).values()

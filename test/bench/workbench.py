@@ -47,11 +47,11 @@ class Workbench:
         options = "FORMAT csv, DELIMITER '\t', HEADER false, QUOTE ''"
         if table.keys:
             directory = self.warehouse / table.name
-            duckdb.sql(f"COPY ({select}) TO '{directory}' ({options}, PARTITION_BY ({', '.join(table.keys)}))")
+            duckdb.execute(f"COPY ({select}) TO '{directory}' ({options}, PARTITION_BY ({', '.join(table.keys)}))")
             self.query(f"{table.create(str(directory))}; ALTER TABLE {table.name} RECOVER PARTITIONS")
         else:
             file = self.root / f"{table.name}.tsv"
-            duckdb.sql(f"COPY ({select}) TO '{file}' ({options})")
+            duckdb.execute(f"COPY ({select}) TO '{file}' ({options})")
             self.query(table.create())
             subprocess.run(["mv", file, self.mountpoint / table.name], check=True)
 
@@ -92,11 +92,11 @@ def digest(job: Job, directory: Path) -> tuple[float, ...]:
         rows = duckdb_scan(f"{directory}/*", job.columns | job.keys)
     if job.sorted_by:
         late = f"SELECT {job.sorted_by} < lag({job.sorted_by}) OVER () AS late FROM {rows}"
-        if duckdb.sql(f"SELECT 1 FROM ({late}) WHERE late LIMIT 1").fetchall():
+        if duckdb.execute(f"SELECT 1 FROM ({late}) WHERE late LIMIT 1").fetchall():
             raise RuntimeError(f"{job.name}: {directory} is not sorted")
     exact = ", ".join(f'"{name}"' for name, kind in (job.columns | job.keys).items() if kind != "DOUBLE")
     sums = "".join(f', sum("{name}" * (h % 1000))' for name, kind in job.columns.items() if kind == "DOUBLE")
-    found = duckdb.sql(f"SELECT count(*), sum(h){sums} FROM (SELECT *, hash({exact}) AS h FROM {rows})").fetchall()
+    found = duckdb.execute(f"SELECT count(*), sum(h){sums} FROM (SELECT *, hash({exact}) AS h FROM {rows})").fetchall()
     return tuple(found[0])
 
 
