@@ -32,8 +32,13 @@ struct ast_expr *build_string(struct parser *parser, struct token string);
 struct ast_expr *build_typed_string(struct parser *parser, struct token type, struct token string);
 struct ast_expr *build_interval(struct parser *parser, struct ast_expr *amount, const char *unit);
 struct ast_expr *build_interval_range(struct parser *parser, struct token string, enum type_kind kind);
-/* From its first token to the last one read. */
-const struct type *build_type(struct parser *parser, struct token first);
+/* `size` and `scale` are NULL if they were left out. */
+const struct type *build_primitive(struct parser *parser, struct token name, const struct token *size,
+                                   const struct token *scale);
+/* Checks that the name before the angle brackets is the one that their contents call for. */
+const struct type *build_nested(struct parser *parser, struct token name, const char *expected,
+                                const struct type *type);
+const struct type *build_whole_type(struct parser *parser, const struct type *type);
 
 /* expression.c */
 struct ast_expr *build_expr(struct parser *parser, enum ast_expr_kind kind, int64_t offset, struct ast_expr *first,

@@ -63,8 +63,8 @@ const char *grammar_token_name(int kind) {
     OVERWRITE PARTITIONED PARTITIONS PERCENT PRECEDING PRECISION PRIMARY PURGE QUALIFY RANGE RECOVER REDUCE REFERENCES
     REGEXP RELY RENAME REPAIR REPLACE RESPECT RESTRICT RIGHT RLIKE ROLLBACK ROLLUP ROW ROWS SCHEMA SCHEMAS SECOND SECONDS SEMI
     SERDE SERDEPROPERTIES SET SETS SHOW SKEWED SOME SORT SORTED STATISTICS STORED SYNC SYSTEM_TIME SYSTEM_VERSION
-    TABLES TBLPROPERTIES TEMPORARY TERMINATED TIME TOUCH TRAILING TRUNCATE UNBOUNDED UNDROP UNIQUE UNKNOWN UNSET USE
-    VALUES VIEW VIEWS WAREHOUSE WITHIN YEAR YEARS ZONE.
+    TABLES TBLPROPERTIES TEMPORARY TERMINATED TOUCH TRAILING TRUNCATE UNBOUNDED UNDROP UNIQUE UNKNOWN UNSET USE
+    VALUES VIEW VIEWS WAREHOUSE WITHIN YEAR YEARS.
 %wildcard Anything.
 
 %nonassoc Shortest. /* of a rule that gives way to a longer one */
@@ -143,17 +143,20 @@ property_name_list ::= property_name_list Comma String(N). { SET_PROPERTY(S->pro
 /* Types and columns */
 
 %type type {const struct type *}
-type(A) ::= type_text(T). { A = build_type(p, T); }
-type_text(A) ::= Identifier(A).
-type_text(A) ::= Identifier(A) PRECISION.
-type_text(A) ::= Identifier(A) WITH LOCAL TIME ZONE. { parser_refuse(p, A.offset, "TIMESTAMP WITH LOCAL TIME ZONE"); }
-type_text(A) ::= Identifier(A) Open Number Close.
-type_text(A) ::= Identifier(A) Open Number Comma Number Close.
-type_text(A) ::= Identifier(A) Less type_parts Greater.
-type_parts ::= type_part.
-type_parts ::= type_parts Comma type_part.
-type_part ::= type_text.
-type_part ::= Identifier Colon type_text comment.
+%type type_part {const struct type *}
+%type fields {struct column_list}
+%type field {struct column}
+type(A) ::= type_part(T). { A = build_whole_type(p, T); }
+type_part(A) ::= Identifier(N). { A = build_primitive(p, N, NULL, NULL); }
+type_part(A) ::= Identifier(N) PRECISION. { A = build_primitive(p, N, NULL, NULL); }
+type_part(A) ::= Identifier(N) Open Number(L) Close. { A = build_primitive(p, N, &L, NULL); }
+type_part(A) ::= Identifier(N) Open Number(L) Comma Number(R) Close. { A = build_primitive(p, N, &L, &R); }
+type_part(A) ::= Identifier(N) Less type_part(E) Greater. { A = build_nested(p, N, "array", type_array(p->arena, E)); }
+type_part(A) ::= Identifier(N) Less type_part(K) Comma type_part(E) Greater. { A = build_nested(p, N, "map", type_map(p->arena, K, E)); }
+type_part(A) ::= Identifier(N) Less fields(F) Greater. { A = build_nested(p, N, "struct", type_struct(p->arena, F)); }
+fields(A) ::= field(F). { START(A, F); }
+fields(A) ::= fields(A) Comma field(F). { PUSH(A, F); }
+field(A) ::= Identifier(N) Colon type_part(T) comment. { A = (struct column){NAME(N).text, T}; }
 
 %type column {struct ast_column}
 column(A) ::= Identifier(N) comment(C). { A = (struct ast_column){NAME(N), NULL, C}; }
@@ -265,6 +268,7 @@ database_clauses ::= database_clauses COMMENT(K) String(T). { ONCE(S->comment, K
 database_clauses ::= database_clauses LOCATION|MANAGEDLOCATION String(T). { S->location = TEXT(T); }
 database_clauses ::= database_clauses WITH DBPROPERTIES properties(P). { properties_set_all(p->arena, &S->properties, &P); }
 statement ::= ALTER DATABASE|SCHEMA name SET DBPROPERTIES properties(P). { S->kind = AST_ALTER_DATABASE; S->properties = P; }
+statement ::= ALTER DATABASE|SCHEMA name SET LOCATION|MANAGEDLOCATION String(T). { S->kind = AST_ALTER_DATABASE; S->location = TEXT(T); }
 statement ::= DROP DATABASE|SCHEMA if_exists name cascade. { S->kind = AST_DROP_DATABASE; }
 
 /* Tables, views and macros */

@@ -1,4 +1,5 @@
 /* Names, numbers, strings and types. */
+#include "codec/base/nearest.h"
 #include "codec/value/parse.h"
 #include "query/parse/build.h"
 
@@ -114,24 +115,75 @@ struct ast_expr *build_interval_range(struct parser *parser, struct token string
     return convert(parser, string.offset, token_string(parser->arena, string), type_of(kind));
 }
 
-/* The grammar has checked the type's shape; type_parse knows the names and the limits. */
-const struct type *build_type(struct parser *parser, struct token first) {
-    struct lexer lexer = {.text = {first.text.data, parser->end - first.offset}};
-    struct buffer text = {0};
-    struct token token;
+static const struct {
+    const char *name;
+    enum type_kind kind;
+} primitives[] = {
+    {"string", TYPE_STRING},     {"int", TYPE_INT},         {"integer", TYPE_INT},         {"bigint", TYPE_BIGINT},
+    {"smallint", TYPE_SMALLINT}, {"tinyint", TYPE_TINYINT}, {"double", TYPE_DOUBLE},       {"float", TYPE_FLOAT},
+    {"real", TYPE_FLOAT},        {"decimal", TYPE_DECIMAL}, {"dec", TYPE_DECIMAL},         {"numeric", TYPE_DECIMAL},
+    {"boolean", TYPE_BOOLEAN},   {"date", TYPE_DATE},       {"timestamp", TYPE_TIMESTAMP}, {"varchar", TYPE_VARCHAR},
+    {"char", TYPE_CHAR},         {"binary", TYPE_BINARY},
+};
+
+static int build_size(struct parser *parser, struct token number, const char *what, int least, int most) {
+    uint64_t size = build_count(parser, number);
+    if (size >= (uint64_t)least && size <= (uint64_t)most)
+        return (int)size;
+    parser_fail(parser, EINVAL, number.offset, "%s must be from %d to %d", what, least, most);
+    return least;
+}
+
+static const struct type *build_sized(struct parser *parser, struct token name, enum type_kind kind,
+                                      const struct token *size, const struct token *scale) {
+    enum { DEFAULT_PRECISION = 10, LONGEST_CHAR = 255, LONGEST_VARCHAR = 65535 };
+    if (kind == TYPE_DECIMAL) {
+        int precision =
+            size ? build_size(parser, *size, "a DECIMAL's precision", 1, DECIMAL_MAX_PRECISION) : DEFAULT_PRECISION;
+        return type_decimal(parser->arena, precision,
+                            scale ? build_size(parser, *scale, "this DECIMAL's scale", 0, precision) : 0);
+    }
+    bool is_sized = kind == TYPE_CHAR || kind == TYPE_VARCHAR;
+    if (is_sized && size && !scale)
+        return type_sized(
+            parser->arena, kind,
+            build_size(parser, *size, "the length", 1, kind == TYPE_CHAR ? LONGEST_CHAR : LONGEST_VARCHAR));
+    if (is_sized || size)
+        parser_fail(parser, EINVAL, name.offset, "%.*s takes %s", SLICE_ARGS(name.text),
+                    is_sized ? "one length, such as (20)" : "no size");
+    return type_of(is_sized ? TYPE_STRING : kind);
+}
+
+const struct type *build_primitive(struct parser *parser, struct token name, const struct token *size,
+                                   const struct token *scale) {
+    for (size_t i = 0; i < COUNT_OF(primitives); i++)
+        if (slice_is_word(name.text, primitives[i].name))
+            return build_sized(parser, name, primitives[i].kind, size, scale);
+    struct nearest_name nearest = {.wanted = name.text};
+    for (size_t i = 0; i < COUNT_OF(primitives); i++)
+        nearest_name_offer(&nearest, primitives[i].name);
+    if (slice_is_word(name.text, "timestamplocaltz"))
+        parser_refuse(parser, name.offset, "TIMESTAMP WITH LOCAL TIME ZONE");
+    parser_fail(parser, EINVAL, name.offset, "there is no type \"%.*s\"%s", SLICE_ARGS(name.text),
+                nearest_name_hint(parser->arena, &nearest));
+    return type_of(TYPE_VOID);
+}
+
+const struct type *build_nested(struct parser *parser, struct token name, const char *expected,
+                                const struct type *type) {
+    if (!slice_is_word(name.text, expected))
+        parser_fail(parser, EINVAL, name.offset, "expected ARRAY<type>, MAP<type, type> or STRUCT<name: type, ...>");
+    if (type->kind == TYPE_MAP && type->key->layout == LAYOUT_NESTED)
+        parser_fail(parser, EINVAL, name.offset, "a MAP's keys must be of a primitive type");
+    return type;
+}
+
+/* The catalog keeps a type as its name, so one that would not read back is refused. */
+const struct type *build_whole_type(struct parser *parser, const struct type *type) {
+    const struct type *read_back;
     struct error err;
-    int kind;
-    while (lexer_next(&lexer, &kind, &token, &err) == 0 && kind) {
-        bool is_comment = slice_is_word(token.text, "comment") && text.size && !strchr("<,", text.data[text.size - 1]);
-        if (!is_comment && !strchr("'\"", token.text.data[0]) &&
-            !(slice_is_word(token.text, "precision") && slice_ends_with(buffer_slice(&text), SLICE("double"))))
-            buffer_append(&text, slice_of(build_name(parser, token).text));
-    }
-    const struct type *type = type_of(TYPE_VOID);
-    if (type_parse(parser->arena, buffer_slice(&text), &type, &err)) {
-        parser_fail(parser, err.code, first.offset, "%s", err.message);
-        type = type_of(TYPE_VOID);
-    }
-    buffer_free(&text);
+    if (type->layout == LAYOUT_NESTED && !parser->code &&
+        type_parse(parser->arena, slice_of(type_name(parser->arena, type)), &read_back, &err))
+        parser_fail(parser, err.code, parser->end - 1, "%s", err.message);
     return type;
 }

@@ -116,14 +116,13 @@ static const struct missing_syntax missing_clauses[] = {{"COMPACT", "; use CONCA
                                                         {"UPDATE STATISTICS", ""},
                                                         {"UPDATE COLUMNS", ""},
                                                         {"SET OWNER", no_roles},
-                                                        {"SET LOCATION", ""},
-                                                        {"SET MANAGEDLOCATION", ""},
                                                         {"SKEWED BY", ""},
                                                         {"NOT SKEWED", ""},
                                                         {"PARTITIONED ON", ""},
                                                         {"BY SPEC", ""},
                                                         {"BY ICEBERG", ""},
                                                         {"UNIQUEJOIN", ""},
+                                                        {"WITH LOCAL TIME ZONE", ""},
                                                         {"LATERAL TABLE", ""},
                                                         {"RECORDREADER", no_java},
                                                         {"RECORDWRITER", no_java},
@@ -164,6 +163,8 @@ static const char *nearest_keyword(struct step step) {
     if (step.kind != TOKEN_Identifier || step.token.text.size < 3)
         return NULL;
     struct nearest_name nearest = {.wanted = step.token.text};
+    if (grammar_expects(step.state, TOKEN_FROM)) /* wins a tie with FOR */
+        nearest_name_offer(&nearest, "FROM");
     for (int kind = 1; grammar_token_name(kind); kind++)
         if (token_is_keyword(kind) && grammar_expects(step.state, kind))
             nearest_name_offer(&nearest, grammar_token_name(kind));

@@ -63,7 +63,7 @@ enum ast_statement_kind {
     AST_USE, /* name */
 
     AST_CREATE_DATABASE, /* name, lenient, comment, location, properties */
-    AST_ALTER_DATABASE,  /* name, properties */
+    AST_ALTER_DATABASE,  /* name, location, properties */
     AST_DROP_DATABASE,   /* name, lenient, cascade */
     AST_CREATE_TABLE,    /* lenient, external, temporary, columns, keys, the clauses, and `other` (LIKE) or query */
     AST_DROP_TABLE,      /* lenient, purge */

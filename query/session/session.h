@@ -1,5 +1,5 @@
 /* Runs HiveQL statements one after another, keeping what lasts between them: settings, variables, the current database,
- * temporary tables and macros. One thread uses a session at a time. */
+ * macros and added files. One thread uses a session at a time. */
 #pragma once
 
 #include "catalog/table/sink.h"
@@ -8,39 +8,68 @@
 struct warehouse;
 struct session;
 
-/* Where a statement's rows go. Embedded in whatever implements it. */
+/* What a statement's rows will be. */
+struct result_shape {
+    struct column_list columns;
+    struct column_list header; /* the columns as hive.cli.print.header names them; empty unless it is set */
+    bool is_prose;             /* each row is a line of text, as in EXPLAIN */
+};
+
+/* Where rows and news go. Embedded in whatever implements it; any function may be NULL. */
 struct session_output {
+    /* Called with each statement, once its variables are replaced. */
+    void (*starting)(struct session_output *output, struct slice text);
     /* Called for each statement that has rows. The sink lives in the arena, which lasts until `end` has returned. */
-    int (*begin)(struct session_output *output, struct arena *arena, struct column_list columns,
-                 const struct properties *settings, struct row_sink **sink, struct error *err);
-    /* Called after the last row, unless the statement failed. May be NULL. */
+    struct row_sink *(*begin)(struct session_output *output, struct arena *arena, const struct result_shape *shape);
+    /* Called after the last row, unless the statement failed. */
     int (*end)(struct session_output *output, struct row_sink *sink, struct error *err);
+    /* These two may be called from any thread. */
+    void (*notice)(struct session_output *output, const char *text);
+    void (*progress)(struct session_output *output, double seconds, uint64_t bytes_done, uint64_t bytes_total);
+    /* After each statement but SET and its like: "3 rows in 0.002 s". */
+    void (*done)(struct session_output *output, const char *summary);
+    /* With hive.cli.errors.ignore, for a failure that the script goes on after. */
+    void (*ignored)(struct session_output *output, struct slice description);
+    bool takes_text; /* the sink takes a number or date as the STRING that prints it */
+    bool pads;       /* DESCRIBE fills its columns out with spaces, as Hive does */
 };
 
 struct session_options {
     struct warehouse *warehouse;
     struct session_output *output; /* NULL drops the rows */
-    struct monitor *monitor;       /* may be NULL */
-    const char *directory;         /* what relative local paths start from; NULL for the working directory */
+    const char *directory;         /* what relative paths start from; NULL for the working directory */
+    bool unlogged;                 /* stays out of the activity log */
 };
 
-/* The session lives in the arena; its temporary tables go when that is freed. */
-MUST_CHECK int session_open(struct arena *arena, const struct session_options *options, struct session **out,
-                            struct error *err);
+/* The session lives in the arena. */
+struct session *session_new(struct arena *arena, const struct session_options *options);
+/* Runs the warehouse's own start-up script, if it has one. */
+MUST_CHECK int session_start(struct session *session, struct error *err);
+/* Set its `cancelled` to stop the running statement, and clear it before the next. */
+struct monitor *session_monitor(struct session *session);
 /* As SET name=value does. The name may start with hivevar:, hiveconf: or system:. */
 MUST_CHECK int session_set(struct session *session, const char *name, struct slice value, struct error *err);
 MUST_CHECK int session_use(struct session *session, const char *database, struct error *err);
 const char *session_database(const struct session *session);
+/* The keywords, functions, tables and columns that a word may be the start of, in order and in its case. */
+struct string_list session_completions(struct session *session, struct arena *arena, struct slice start);
+/* Whether QUIT or EXIT has run, after which no statement does. */
+bool session_has_quit(const struct session *session);
 
-/* Where some HiveQL came from, for messages. */
-struct script_origin {
-    const char *file; /* or NULL */
-    uint64_t line;    /* of the text's first byte, from 1 */
-};
+/* A script that arrives in pieces, cut anywhere. It lives in the arena. `file` names it in messages, and may be NULL.
+ */
+struct script;
+struct script *script_new(struct arena *arena, struct session *session, const char *file);
+/* Runs each statement whose semicolon has now arrived, and stops at the first that fails. */
+MUST_CHECK int script_feed(struct script *script, struct slice text, struct error *err);
+/* Whether more than blanks and comments follows the last semicolon. */
+bool script_is_unfinished(const struct script *script);
+/* Runs that. */
+MUST_CHECK int script_finish(struct script *script, struct error *err);
 
-/* Runs each statement of the text, and stops at the first that fails. The last needs no semicolon. */
-MUST_CHECK int session_run(struct session *session, struct slice text, struct script_origin origin, struct error *err);
-/* Likewise, for a file's. */
+/* Each runs a whole script. */
+MUST_CHECK int session_run(struct session *session, struct slice text, struct error *err);
+MUST_CHECK int session_run_descriptor(struct session *session, int fd, const char *file, struct error *err);
 MUST_CHECK int session_run_file(struct session *session, const char *path, struct error *err);
-/* After a failure: err's message with the file and line, the statement's line and a caret. It ends in a newline. */
+/* Describes the latest failure: where it was in the script, err's message, the line and a caret. No newline ends it. */
 struct slice session_describe_error(struct session *session, const struct error *err);

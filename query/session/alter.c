@@ -1,0 +1,141 @@
+/* ALTER TABLE, where it changes a definition. Columns are the table's alone, so every change to them is a CASCADE. */
+#include "catalog/table/storage.h"
+#include "codec/value/parse.h"
+#include "query/session/run.h"
+
+static void rename_bucket_column(struct arena *arena, struct bucketing *bucketing, const char *old, const char *new) {
+    struct bucketing renamed = {.count = bucketing->count};
+    LIST_EACH (name, &bucketing->columns)
+        LIST_PUSH(arena, &renamed.columns, strcmp(*name, old) == 0 ? new : *name);
+    LIST_EACH (key, &bucketing->sorted_by)
+        LIST_PUSH(arena, &renamed.sorted_by,
+                  (struct sort_column){strcmp(key->name, old) == 0 ? new : key->name, key->descending});
+    *bucketing = renamed;
+}
+
+static int change_column(struct run *run, struct table *table, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    const struct ast_column *given = statement->columns.items;
+    struct column_list *columns = &table->columns;
+    size_t from, to;
+    TRY(find_column(run, table, *columns, "data column", statement->name, &from, err));
+    struct column changed = {given->name.text, given->type,
+                             given->comment ? given->comment : columns->items[from].comment};
+    memmove(&columns->items[from], &columns->items[from + 1], (--columns->count - from) * sizeof changed);
+    to = statement->first ? 0 : from;
+    if (statement->after.text) {
+        TRY(find_column(run, table, *columns, "other data column", statement->after, &to, err));
+        to++;
+    }
+    memmove(&columns->items[to + 1], &columns->items[to], (columns->count++ - to) * sizeof changed);
+    columns->items[to] = changed;
+    rename_bucket_column(run->arena, &table->bucketing, statement->name.text, changed.name);
+    return 0;
+}
+
+static int change_key(struct run *run, struct table *table, struct error *err) {
+    struct column_list given = {0};
+    struct partition_list partitions = {0};
+    size_t position;
+    TRY(table_add_columns(run, &given, run->statement->columns, err));
+    TRY(find_column(run, table, table->partition_keys, "partition key", run->statement->columns.items[0].name,
+                    &position, err));
+    const struct column *key = memcpy(&table->partition_keys.items[position], given.items, sizeof *key);
+    TRY(table_check(run, table, err));
+    TRY(snapshot_partitions(run->snapshot, run->arena, table, "", &partitions, err));
+    LIST_EACH (partition, &partitions) {
+        const char *text = partition->values.items[position];
+        struct value value;
+        if (text && parse_primitive(key->type, slice_of(text), &value) != READ_EXACT)
+            return fail(err, EINVAL, "the value in the partition %s is not a valid %s", partition->name,
+                        type_name(run->arena, key->type));
+    }
+    return 0;
+}
+
+static int unset_properties(struct run *run, struct table *table, struct error *err) {
+    struct properties shown = shown_properties(run->arena, table);
+    LIST_EACH (property, &run->statement->properties) {
+        if (!properties_find(&shown, property->name) && !ignores_missing(run))
+            return fail(err, ENOENT, "table \"%s\" has no property '%s'", table->name, property->name);
+        if (strcmp(property->name, "comment") == 0)
+            table->comment = NULL;
+        if (strcmp(property->name, "EXTERNAL") == 0 && table->kind == TABLE_EXTERNAL)
+            table->kind = TABLE_MANAGED;
+        properties_unset(&table->properties, property->name);
+    }
+    return 0;
+}
+
+static int change_definition(struct run *run, struct table *table, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    switch (statement->kind) {
+    case AST_RENAME_TABLE:
+        table->database = qualified_name(run, statement->other).database;
+        table->name = statement->other.name;
+        return check_name_free(run, statement->other, err);
+    case AST_SET_PROPERTIES:
+        return table_set_properties(run, table, err);
+    case AST_UNSET_PROPERTIES:
+        return unset_properties(run, table, err);
+    case AST_SET_BUCKETS:
+        return table_set_buckets(run, table, err);
+    case AST_CHANGE_COLUMN:
+        return change_column(run, table, err);
+    case AST_CHANGE_KEY:
+        return change_key(run, table, err);
+    default:
+        if (statement->kind == AST_REPLACE_COLUMNS)
+            table->columns.count = 0;
+        return table_add_columns(run, &table->columns, statement->columns, err);
+    }
+}
+
+int run_alter_table(struct run *run, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    enum ast_statement_kind kind = statement->kind;
+    const struct table *table;
+    if (statement->partition.count)
+        return fail_at(err, EOPNOTSUPP, statement->partition.offset,
+                       "%s is not supported for one partition; change the table, and every partition follows",
+                       run->operation);
+    bool suits_any = kind == AST_RENAME_TABLE || kind == AST_SET_PROPERTIES || kind == AST_UNSET_PROPERTIES;
+    TRY((suits_any ? find_table : find_file_table)(run, statement->table, &table, err));
+    struct table *changed = table_copy(run->arena, table);
+    TRY(change_definition(run, changed, err));
+    TRY(table_check(run, changed, err));
+    return txn_alter_table(run->txn, changed, err);
+}
+
+static int change_storage(struct run *run, struct storage *storage, const char **location, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    TRY(storage_apply(run, statement->storage, statement->row_format, storage, err));
+    LIST_EACH (property, &statement->properties)
+        properties_unset(&storage->serde_properties, property->name);
+    return statement->location ? storage_path(run, statement->location, location, err) : 0;
+}
+
+int run_alter_storage(struct run *run, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    const struct table *table;
+    struct partition_pointers partitions;
+    const char *name;
+    TRY(find_file_table(run, statement->table, &table, err));
+    if (!statement->partition.count) {
+        struct table *changed = table_copy(run->arena, table);
+        TRY(change_storage(run, &changed->storage, &changed->location, err));
+        TRY(table_check(run, changed, err));
+        return txn_alter_table(run->txn, changed, err);
+    }
+    if (statement->location)
+        TRY(spec_whole_name(run, table, &statement->partition, &name, err));
+    TRY(spec_existing(run, table, &statement->partition, &partitions, err));
+    LIST_EACH (partition, &partitions) {
+        struct partition *changed = arena_copy(run->arena, *partition, sizeof **partition);
+        TRY(change_storage(run, &changed->storage, &changed->location, err));
+        struct file_layout layout;
+        TRY(file_layout_open(run->arena, table, &changed->storage, &layout, err));
+        TRY(txn_alter_partition(run->txn, table, changed, err));
+    }
+    return 0;
+}

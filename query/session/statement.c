@@ -1,0 +1,213 @@
+/* Runs one statement: parses it, gives it a snapshot or a transaction, commits, and logs it. */
+#include "codec/base/utf8.h"
+#include "query/parse/lexer.h"
+#include "query/session/run.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+enum { LOGGED_CHARACTERS = 200 };
+
+enum needs {
+    READS = 1,
+    WRITES = 2,
+    TAKES_LONG = 4, /* its progress is reported */
+};
+
+static const struct action {
+    const char *operation;
+    statement_function *run;
+    unsigned needs;
+} actions[AST_STATEMENT_KIND_COUNT] = {
+    [AST_QUERY] = {"SELECT", run_select, READS | TAKES_LONG},
+    [AST_INSERT] = {"INSERT", run_insert, WRITES | TAKES_LONG},
+    [AST_LOAD] = {"LOAD DATA", run_load, READS | TAKES_LONG},
+    [AST_TRUNCATE] = {"TRUNCATE", run_truncate, WRITES},
+    [AST_SET] = {"SET", run_set},
+    [AST_RESET] = {"RESET", run_reset},
+    [AST_SOURCE] = {"SOURCE", run_source},
+    [AST_SHELL] = {"!", run_shell},
+    [AST_ADD_FILE] = {"ADD FILE", run_add_file},
+    [AST_DROP_FILE] = {"DELETE FILE", run_drop_file},
+    [AST_LIST_FILES] = {"LIST FILES", run_list_files},
+    [AST_QUIT] = {"QUIT", run_quit},
+    [AST_USE] = {"USE", run_use},
+    [AST_CREATE_DATABASE] = {"CREATE DATABASE", run_create_database, WRITES},
+    [AST_ALTER_DATABASE] = {"ALTER DATABASE", run_alter_database, WRITES},
+    [AST_DROP_DATABASE] = {"DROP DATABASE", run_drop_database, WRITES},
+    [AST_CREATE_TABLE] = {"CREATE TABLE", run_create_table, WRITES | TAKES_LONG},
+    [AST_DROP_TABLE] = {"DROP TABLE", run_drop_table, WRITES},
+    [AST_UNDROP_TABLE] = {"UNDROP TABLE", run_undrop, WRITES},
+    [AST_CREATE_VIEW] = {"CREATE VIEW", run_create_view, WRITES},
+    [AST_ALTER_VIEW] = {"ALTER VIEW", run_alter_view, WRITES},
+    [AST_DROP_VIEW] = {"DROP VIEW", run_drop_table, WRITES},
+    [AST_CREATE_MACRO] = {"CREATE MACRO", run_create_macro, READS},
+    [AST_DROP_MACRO] = {"DROP MACRO", run_drop_macro},
+    [AST_RENAME_TABLE] = {"RENAME TABLE", run_alter_table, WRITES},
+    [AST_SET_PROPERTIES] = {"SET TBLPROPERTIES", run_alter_table, WRITES},
+    [AST_UNSET_PROPERTIES] = {"UNSET TBLPROPERTIES", run_alter_table, WRITES},
+    [AST_SET_SERDE] = {"SET SERDE", run_alter_storage, WRITES},
+    [AST_UNSET_SERDE_PROPERTIES] = {"UNSET SERDEPROPERTIES", run_alter_storage, WRITES},
+    [AST_SET_FILE_FORMAT] = {"SET FILEFORMAT", run_alter_storage, WRITES},
+    [AST_SET_LOCATION] = {"SET LOCATION", run_alter_storage, WRITES},
+    [AST_SET_BUCKETS] = {"CLUSTERED BY", run_alter_table, WRITES},
+    [AST_ADD_COLUMNS] = {"ADD COLUMNS", run_alter_table, WRITES},
+    [AST_REPLACE_COLUMNS] = {"REPLACE COLUMNS", run_alter_table, WRITES},
+    [AST_CHANGE_COLUMN] = {"CHANGE COLUMN", run_alter_table, WRITES},
+    [AST_CHANGE_KEY] = {"PARTITION COLUMN", run_alter_table, WRITES},
+    [AST_ADD_PARTITIONS] = {"ADD PARTITION", run_add_partitions, WRITES},
+    [AST_DROP_PARTITIONS] = {"DROP PARTITION", run_drop_partitions, WRITES},
+    [AST_RENAME_PARTITION] = {"RENAME PARTITION", run_rename_partition, WRITES},
+    [AST_EXCHANGE_PARTITION] = {"EXCHANGE PARTITION", run_exchange_partition, WRITES},
+    [AST_REPAIR] = {"MSCK", run_repair, WRITES},
+    [AST_TOUCH] = {"TOUCH", run_touch, READS},
+    [AST_CONCATENATE] = {"CONCATENATE", run_concatenate, WRITES | TAKES_LONG},
+    [AST_ROLLBACK] = {"ROLLBACK", run_rollback, WRITES},
+    [AST_ANALYZE] = {"ANALYZE", run_analyze, WRITES | TAKES_LONG},
+    [AST_SHOW_DATABASES] = {"SHOW DATABASES", run_show_databases, READS},
+    [AST_SHOW_TABLES] = {"SHOW TABLES", run_show_tables, READS},
+    [AST_SHOW_VIEWS] = {"SHOW VIEWS", run_show_tables, READS},
+    [AST_SHOW_TABLE_STATUS] = {"SHOW TABLE EXTENDED", run_show_table_status, READS},
+    [AST_SHOW_COLUMNS] = {"SHOW COLUMNS", run_show_columns, READS},
+    [AST_SHOW_PARTITIONS] = {"SHOW PARTITIONS", run_show_partitions, READS},
+    [AST_SHOW_PROPERTIES] = {"SHOW TBLPROPERTIES", run_show_properties, READS},
+    [AST_SHOW_FUNCTIONS] = {"SHOW FUNCTIONS", run_show_functions, READS},
+    [AST_SHOW_SETTING] = {"SHOW CONF", run_show_setting},
+    [AST_SHOW_HISTORY] = {"SHOW HISTORY", run_show_history, READS},
+    [AST_SHOW_CREATE_TABLE] = {"SHOW CREATE TABLE", run_show_create_table, READS},
+    [AST_SHOW_CREATE_DATABASE] = {"SHOW CREATE DATABASE", run_show_create_database, READS},
+    [AST_SHOW_CREATE_WAREHOUSE] = {"SHOW CREATE WAREHOUSE", run_show_create_warehouse, READS},
+    [AST_DESCRIBE_DATABASE] = {"DESCRIBE DATABASE", run_describe_database, READS},
+    [AST_DESCRIBE_TABLE] = {"DESCRIBE", run_describe_table, READS},
+    [AST_DESCRIBE_FUNCTION] = {"DESCRIBE FUNCTION", run_describe_function, READS},
+};
+
+static const char *operation_of(const struct ast_statement *statement) {
+    LIST_EACH (insert, &statement->inserts)
+        if (insert->kind != AST_INSERT_INTO)
+            return "INSERT OVERWRITE";
+    if (statement->kind == AST_LOAD && statement->overwrite)
+        return "LOAD DATA OVERWRITE";
+    return actions[statement->kind].operation;
+}
+
+int run_begin(struct run *run, struct table_names locked, struct error *err) {
+    struct txn_options options = {
+        .operation = run->operation, .monitor = &run->session->monitor, .purge = run->statement->purge};
+    TRY(txn_begin(run->arena, run->session->options.warehouse, options, &run->txn, err));
+    run->snapshot = txn_snapshot(run->txn);
+    return locked.count ? txn_lock(run->txn, locked.items, locked.count, err) : 0;
+}
+
+int run_commit(struct run *run, struct error *err) {
+    struct txn *txn = run->txn;
+    run->txn = NULL;
+    return txn ? txn_commit(txn, err) : 0;
+}
+
+static struct table_names changed_tables(struct run *run) {
+    const struct ast_statement *statement = run->statement;
+    struct table_names names = {0};
+    if (statement->table.name)
+        LIST_PUSH(run->arena, &names, qualified_name(run, statement->table));
+    if (statement->other.name && statement->kind != AST_CREATE_TABLE)
+        LIST_PUSH(run->arena, &names, qualified_name(run, statement->other));
+    LIST_EACH (insert, &statement->inserts)
+        if (insert->table.name)
+            LIST_PUSH(run->arena, &names, qualified_name(run, insert->table));
+    return names;
+}
+
+static int find_bound_table(void *finder, const char *database, const char *name, struct snapshot **snapshot,
+                            const struct table **table, struct error *err) {
+    struct run *run = finder;
+    *snapshot = run->snapshot;
+    TRY(snapshot_table(run->snapshot, run->arena, database, name, table, err));
+    LIST_PUSH(run->arena, &run->bound_tables, *table);
+    return 0;
+}
+
+static int prepare_binding(struct run *run, struct error *err) {
+    struct session *session = run->session;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->environment = (struct environment){
+        .settings = &session->settings,
+        .database = session->database,
+        .now = (int128)now.tv_sec * NANOSECONDS + now.tv_nsec - now.tv_nsec % 1000000, /* Hive's has milliseconds */
+        .strict = true,
+    };
+    run->binding = (struct bind_context){.arena = run->arena,
+                                         .environment = &run->environment,
+                                         .macros = session->macros,
+                                         .find_table = find_bound_table,
+                                         .finder = run};
+    return properties_get_bool(&session->settings, "hivefs.strict", &run->environment.strict, err);
+}
+
+static bool moves_rows(const struct ast_statement *statement) {
+    return statement->kind == AST_QUERY || statement->kind == AST_INSERT || statement->kind == AST_LOAD ||
+           (statement->kind == AST_CREATE_TABLE && statement->query);
+}
+
+static int perform(struct run *run, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    const struct action *action = &actions[statement->kind];
+    TRY(monitor_check(&run->session->monitor, err));
+    TRY(prepare_binding(run, err));
+    if (action->needs & TAKES_LONG)
+        progress_watch(run->arena, run->session, run->operation);
+    if ((action->needs & WRITES) && !statement->explain)
+        TRY(run_begin(run, changed_tables(run), err));
+    else if (action->needs)
+        TRY(snapshot_open(run->arena, run->session->options.warehouse, &run->snapshot, err));
+    if (statement->explain && !moves_rows(statement))
+        explain_catalog_change(run);
+    else
+        TRY(action->run(run, err));
+    TRY(run_commit(run, err));
+    return report_send(run, err);
+}
+
+/* DDL is logged by name alone, as its properties may hold a password. */
+static void log_outcome(struct run *run, const char *outcome) {
+    const struct ast_statement *statement = run->statement;
+    struct warehouse *warehouse = run->session->options.warehouse;
+    if (statement->kind == AST_QUERY || statement->kind == AST_INSERT || statement->kind == AST_LOAD) {
+        struct slice text = slice_trim(lexer_skip_blanks(run->text)), shown = utf8_prefix(text, LOGGED_CHARACTERS);
+        warehouse_log(warehouse, "%.*s%s: %s", SLICE_ARGS(shown), shown.size < text.size ? "..." : "", outcome);
+    } else if (actions[statement->kind].needs & WRITES) {
+        warehouse_log(warehouse, "%s %s: %s", run->operation,
+                      statement->table.name ? statement->table.name : statement->name.text, outcome);
+    }
+}
+
+static const char *summary_of(const struct run *run) {
+    if (run->counts_rows)
+        return arena_printf(run->arena, "%" PRIu64 " row%s", run->rows, run->rows == 1 ? "" : "s");
+    return run->summary ? run->summary : "OK";
+}
+
+int run_statement(struct session *session, struct arena *arena, struct slice text, struct error *err) {
+    double began = seconds_now();
+    struct ast_statement *statement;
+    if (session->output->starting)
+        session->output->starting(session->output, slice_trim(lexer_skip_blanks(text)));
+    TRY(parse_statement(arena, text, &statement, err));
+    struct run *run = ARENA_NEW(arena, struct run);
+    *run = (struct run){.session = session,
+                        .arena = arena_child(arena),
+                        .text = text,
+                        .statement = statement,
+                        .operation = operation_of(statement)};
+    session->monitor.bytes_done = session->monitor.bytes_total = 0;
+    int code = perform(run, err);
+    const char *outcome = code ? arena_printf(arena, "failed: %s", err->message)
+                               : arena_printf(arena, "%s in %.3f s", summary_of(run), seconds_now() - began);
+    arena_free(run->arena);
+    if (!session->options.unlogged)
+        log_outcome(run, outcome);
+    if (!code && actions[statement->kind].needs && session->output->done)
+        session->output->done(session->output, outcome);
+    return code;
+}

@@ -1,0 +1,156 @@
+/* The clauses that CREATE TABLE and ALTER TABLE share. */
+#include "catalog/table/storage.h"
+#include "codec/base/map.h"
+#include "query/session/run.h"
+
+#include <stdlib.h>
+
+enum { BUCKETS_MAX = 100000, COLUMNS_MAX = 10000 };
+
+static int apply_file_format(const struct ast_storage *stored, struct storage *storage, struct error *err) {
+    if (strcmp(stored->format, "jsonfile") == 0) {
+        storage->format = FORMAT_TEXT;
+        storage->serde = SERDE_JSON;
+        return 0;
+    }
+    TRY(file_format_of_name(stored->format, &storage->format, err));
+    enum file_format written = storage->format;
+    if (stored->output_format)
+        TRY(file_format_of_name(stored->output_format, &written, err));
+    if (written != storage->format)
+        return fail(err, EOPNOTSUPP, "an INPUTFORMAT and an OUTPUTFORMAT that differ are not supported");
+    return 0;
+}
+
+int storage_apply(struct run *run, const struct ast_storage *stored, const struct ast_row_format *row_format,
+                  struct storage *storage, struct error *err) {
+    storage->serde_properties = sorted_properties(run->arena, &storage->serde_properties);
+    if (stored && stored->format)
+        TRY(at_offset(apply_file_format(stored, storage, err), stored->offset, err));
+    if (stored)
+        properties_set_all(run->arena, &storage->serde_properties, &stored->serde_properties);
+    if (row_format && row_format->serde_class)
+        TRY(at_offset(serde_kind_of_class(row_format->serde_class, &storage->serde, err), row_format->offset, err));
+    if (row_format)
+        properties_set_all(run->arena, &storage->serde_properties, &row_format->properties);
+    return 0;
+}
+
+int table_set_buckets(struct run *run, struct table *table, struct error *err) {
+    const struct ast_buckets *buckets = run->statement->buckets;
+    size_t position;
+    table->bucketing = (struct bucketing){0};
+    if (!buckets)
+        return 0;
+    if (buckets->count < 1 || buckets->count > BUCKETS_MAX)
+        return fail_at(err, EINVAL, buckets->offset, "the number of buckets must be from 1 to %d", BUCKETS_MAX);
+    table->bucketing.count = buckets->count;
+    LIST_EACH (name, &buckets->columns) {
+        TRY(find_column(run, table, table->columns, "data column", *name, &position, err));
+        LIST_PUSH(run->arena, &table->bucketing.columns, name->text);
+    }
+    LIST_EACH (key, &buckets->sorted_by) {
+        if (key->expr->kind != AST_COLUMN)
+            return fail_at(err, EINVAL, key->expr->offset, "SORTED BY takes the names of columns");
+        TRY(find_column(run, table, table->columns, "data column",
+                        (struct ast_name){key->expr->name, key->expr->offset}, &position, err));
+        LIST_PUSH(run->arena, &table->bucketing.sorted_by, (struct sort_column){key->expr->name, key->descending});
+    }
+    return 0;
+}
+
+int table_set_properties(struct run *run, struct table *table, struct error *err) {
+    const struct properties *given = &run->statement->properties;
+    bool external = table->kind == TABLE_EXTERNAL;
+    TRY(properties_get_bool(given, "EXTERNAL", &external, err));
+    if (table->kind != TABLE_VIEW)
+        table->kind = external ? TABLE_EXTERNAL : TABLE_MANAGED;
+    table->comment = properties_get(given, "comment", table->comment);
+    properties_set_all(run->arena, &table->properties, given);
+    properties_unset(&table->properties, "EXTERNAL");
+    properties_unset(&table->properties, "comment");
+    return 0;
+}
+
+int table_add_columns(struct run *run, struct column_list *columns, struct ast_column_list added, struct error *err) {
+    LIST_EACH (column, &added) {
+        if (!column->type)
+            return fail_at(err, EINVAL, column->name.offset, "column \"%s\" needs a type", column->name.text);
+        LIST_PUSH(run->arena, columns, (struct column){column->name.text, column->type, column->comment});
+    }
+    return 0;
+}
+
+static bool can_be_stored(const struct type *type) {
+    LIST_EACH (field, &type->fields)
+        if (!can_be_stored(field->type))
+            return false;
+    if ((type->key && !can_be_stored(type->key)) || (type->element && !can_be_stored(type->element)))
+        return false;
+    return type->kind != TYPE_VOID && type->kind != TYPE_INTERVAL_DAY_TIME && type->kind != TYPE_INTERVAL_YEAR_MONTH;
+}
+
+static int check_columns(struct run *run, const struct table *table, struct error *err) {
+    struct column_list all = all_columns(run->arena, table);
+    struct map *seen = map_in(run->arena);
+    if (!table->columns.count)
+        return fail(err, EINVAL, "table \"%s\" needs at least one column that is not a partition key", table->name);
+    if (all.count > COLUMNS_MAX)
+        return fail(err, E2BIG, "a table has at most %d columns", COLUMNS_MAX);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct column *column = &all.items[i],
+                            **earlier = (const struct column **)map_put(seen, slice_of(column->name));
+        bool is_key = i >= table->columns.count;
+        if (*earlier && is_key && *earlier < all.items + table->columns.count)
+            return fail(err, EINVAL, "\"%s\" is both a column and a partition key; list it only as a key",
+                        column->name);
+        if (*earlier)
+            return fail(err, EINVAL, "\"%s\" would have two columns named \"%s\"", table->name, column->name);
+        *earlier = column;
+        if (is_key && column->type->layout == LAYOUT_NESTED)
+            return fail(err, EINVAL, "partition key \"%s\" must be of a primitive type", column->name);
+        if (table->kind != TABLE_VIEW && !can_be_stored(column->type))
+            return fail(err, EINVAL, "column \"%s\" is of type %s, which no table can hold; CAST it to another",
+                        column->name, type_name(run->arena, column->type));
+    }
+    LIST_EACH (key, &table->bucketing.sorted_by)
+        if (column_position(table->columns, key->name) == SIZE_MAX)
+            return fail(err, EINVAL, "table \"%s\" is sorted by \"%s\", and so must keep it", table->name, key->name);
+    LIST_EACH (name, &table->bucketing.columns)
+        if (column_position(table->columns, *name) == SIZE_MAX)
+            return fail(err, EINVAL, "table \"%s\" is clustered by \"%s\", and so must keep it", table->name, *name);
+    return 0;
+}
+
+static int check_properties(const struct table *table, struct error *err) {
+    bool strict;
+    TRY(table_is_strict(table, NULL, &strict, err));
+    const char *days = properties_get(&table->properties, HISTORY_DAYS_PROPERTY, "0");
+    char *end;
+    if (!(strtod(days, &end) >= 0) || *end || end == days)
+        return fail(err, EINVAL, "%s must be a number of days, not \"%s\"", HISTORY_DAYS_PROPERTY, days);
+    return 0;
+}
+
+int table_check(struct run *run, const struct table *table, struct error *err) {
+    TRY(name_check(table->kind == TABLE_VIEW ? "view" : "table", table->name, err));
+    TRY(check_columns(run, table, err));
+    TRY(check_properties(table, err));
+    struct file_layout layout;
+    return table_has_files(table) ? file_layout_open(run->arena, table, &table->storage, &layout, err) : 0;
+}
+
+static struct column_list copy_columns(struct arena *arena, struct column_list columns) {
+    struct column_list copy = {0};
+    LIST_EACH (column, &columns)
+        LIST_PUSH(arena, &copy, *column);
+    return copy;
+}
+
+struct table *table_copy(struct arena *arena, const struct table *table) {
+    struct table *copy = arena_copy(arena, table, sizeof *table);
+    copy->columns = copy_columns(arena, table->columns);
+    copy->partition_keys = copy_columns(arena, table->partition_keys);
+    copy->properties = sorted_properties(arena, &table->properties);
+    return copy;
+}

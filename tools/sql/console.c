@@ -1,0 +1,202 @@
+#include "tools/sql/console.h"
+
+#include "catalog/txn/warehouse.h"
+#include "codec/base/io.h"
+#include "tools/sql/grid.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LANE_BYTES = 256 * KIB, BAR_WIDTH = 30 };
+
+struct result {
+    struct row_sink sink;
+    struct console *console;
+    const struct result_shape *shape;
+    enum print_style style;
+    struct grid *grid;      /* or NULL */
+    struct buffer *pending; /* guarded by the console's lock: what comes before the next rows */
+};
+
+struct lane {
+    struct result *result;
+    struct printer *printer;
+    struct buffer *text;
+};
+
+static void erase_bar(struct console *console) {
+    if (console->shows_bar)
+        fputs("\r\033[K", stderr);
+    console->shows_bar = false;
+}
+
+static int open_lane(struct row_sink *sink, struct arena *arena, void **out, struct error *err) {
+    (void)err;
+    struct result *result = (struct result *)sink;
+    struct lane *lane = *out = ARENA_NEW(arena, struct lane);
+    *lane = (struct lane){result, printer_new(arena, result->style, result->shape->columns), buffer_in(arena)};
+    return 0;
+}
+
+static int write_rows(void *opened, const struct batch *batch, bool *full, struct error *err) {
+    (void)err;
+    struct lane *lane = opened;
+    printer_write(lane->printer, batch->columns, NULL, batch->rows, lane->text);
+    *full = lane->text->size >= LANE_BYTES;
+    return 0;
+}
+
+static int print(struct result *result, struct slice rows, bool is_last, struct error *err) {
+    struct console *console = result->console;
+    pthread_mutex_lock(&console->lock);
+    erase_bar(console);
+    if (result->grid) {
+        grid_add(result->grid, rows, is_last, result->pending);
+        rows.size = 0;
+    }
+    int code = io_write(STDOUT_FILENO, buffer_slice(result->pending), "standard output", err);
+    result->pending->size = 0;
+    if (!code)
+        code = io_write(STDOUT_FILENO, rows, "standard output", err);
+    pthread_mutex_unlock(&console->lock);
+    return code;
+}
+
+static int flush_rows(void *opened, bool everything, struct error *err) {
+    (void)everything;
+    struct lane *lane = opened;
+    struct slice rows = buffer_slice(lane->text);
+    lane->text->size = 0;
+    return rows.size ? print(lane->result, rows, false, err) : 0;
+}
+
+static struct row_sink *begin_result(struct session_output *output, struct arena *arena,
+                                     const struct result_shape *shape) {
+    struct console *console = (struct console *)output;
+    struct result *result = ARENA_NEW(arena, struct result);
+    *result = (struct result){
+        .sink = {.open_lane = open_lane, .write = write_rows, .flush = flush_rows, .prefers_order = true},
+        .console = console,
+        .shape = shape,
+        .style = shape->is_prose && console->style == PRINT_TSV ? PRINT_CLI : console->style,
+        .pending = buffer_in(arena),
+    };
+    if (console->aligned && !shape->is_prose)
+        result->grid = grid_new(arena, shape->columns);
+    else if (console->style == PRINT_CSV)
+        printer_header(printer_new(arena, PRINT_CSV, shape->columns), result->pending);
+    else if (console->style == PRINT_CLI && shape->header.count)
+        printer_header(printer_new(arena, PRINT_CLI, shape->header), result->pending);
+    return &result->sink;
+}
+
+static int end_result(struct session_output *output, struct row_sink *sink, struct error *err) {
+    (void)output;
+    return print((struct result *)sink, SLICE(""), true, err);
+}
+
+int console_init(struct console *console, const char *format, struct error *err) {
+    *console =
+        (struct console){.output = {.begin = begin_result, .end = end_result}, .lock = PTHREAD_MUTEX_INITIALIZER};
+    console->aligned = strcmp(format, "table") == 0;
+    if (!print_style_named(console->aligned ? "tsv" : strcmp(format, "hive") == 0 ? "cli" : format, &console->style))
+        return fail(err, EINVAL, "there is no format \"%s\"; choose hive, tsv, csv, jsonl or table", format);
+    console->output.takes_text = console->style == PRINT_CLI || console->style == PRINT_TSV;
+    console->output.pads = console->style == PRINT_CLI;
+    return 0;
+}
+
+static void say(struct session_output *output, const char *prefix, struct slice text) {
+    struct console *console = (struct console *)output;
+    pthread_mutex_lock(&console->lock);
+    erase_bar(console);
+    fprintf(stderr, "%s%.*s\n", prefix, SLICE_ARGS(text));
+    pthread_mutex_unlock(&console->lock);
+}
+
+static void echo_statement(struct session_output *output, struct slice text) {
+    say(output, "", text);
+}
+
+static void print_notice(struct session_output *output, const char *text) {
+    say(output, "Notice: ", slice_of(text));
+}
+
+static void print_summary(struct session_output *output, const char *summary) {
+    say(output, "", slice_of(summary));
+}
+
+static void print_failure(struct session_output *output, struct slice description) {
+    say(output, "FAILED: ", description);
+}
+
+void console_report_error(struct console *console, struct slice description) {
+    print_failure(&console->output, description);
+}
+
+static void draw_bar(struct session_output *output, double seconds, uint64_t done, uint64_t total) {
+    struct console *console = (struct console *)output;
+    double share = total ? MIN((double)done / (double)total, 1) : 0;
+    char bar[BAR_WIDTH + 1] = "";
+    memset(bar, '#', (size_t)(share * BAR_WIDTH));
+    pthread_mutex_lock(&console->lock);
+    fprintf(stderr, "\r[%-*s] %3.0f%% of %.0f MB, %.1f s\033[K", BAR_WIDTH, bar, share * 100, (double)total / 1e6,
+            seconds);
+    console->shows_bar = true;
+    pthread_mutex_unlock(&console->lock);
+}
+
+void console_talk(struct console *console, bool chatty, bool echoes) {
+    console->output.notice = print_notice;
+    console->output.ignored = print_failure;
+    console->output.starting = echoes ? echo_statement : NULL;
+    console->output.done = chatty ? print_summary : NULL;
+    console->output.progress = chatty && isatty(STDERR_FILENO) ? draw_bar : NULL;
+}
+
+static struct monitor *_Atomic signalled_monitor;
+static atomic_int signal_seen;
+
+static void cancel(int number) {
+    struct monitor *monitor = signalled_monitor;
+    signal_seen = number;
+    if (monitor)
+        monitor->cancelled = true;
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to a TRANSFORM script. */
+static void do_nothing(int number) {
+    (void)number;
+}
+
+static void cancel_on_signals(struct monitor *monitor) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    signalled_monitor = monitor;
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction before;
+        sigaction(signals[i], NULL, &before);
+        if (before.sa_handler != SIG_IGN || signals[i] != SIGHUP) /* as nohup asks */
+            sigaction(signals[i], &(struct sigaction){.sa_handler = cancel}, NULL);
+    }
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void close_warehouse(void *warehouse) {
+    signalled_monitor = NULL;
+    warehouse_close(warehouse);
+}
+
+int console_open_session(struct arena *arena, struct console *console, const char *warehouse, bool create,
+                         struct session_options options, struct session **out, struct error *err) {
+    TRY(warehouse_open(warehouse, create, &options.warehouse, err));
+    arena_defer(arena, close_warehouse, options.warehouse);
+    options.output = &console->output;
+    *out = session_new(arena, &options);
+    cancel_on_signals(session_monitor(*out));
+    return 0;
+}
+
+int last_signal(void) {
+    return signal_seen;
+}

@@ -1,0 +1,11 @@
+/* Lays rows out as a table for a terminal. The first rows are held back to choose the columns' widths. */
+#pragma once
+
+#include "codec/base/buffer.h"
+#include "codec/value/type.h"
+
+/* It lives in the arena. */
+struct grid;
+struct grid *grid_new(struct arena *arena, struct column_list columns);
+/* Takes whole lines in the TSV style, and appends to `out` what is ready to show. */
+void grid_add(struct grid *grid, struct slice lines, bool is_last, struct buffer *out);

@@ -1,0 +1,159 @@
+#include "tools/sql/shell.h"
+
+#include "codec/base/library.h"
+#include "codec/base/memory.h"
+
+#include <ctype.h>
+#include <histedit.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define EDIT_FUNCTIONS(X)                                                                                              \
+    X(el_init)                                                                                                         \
+    X(el_end) X(el_set) X(el_get) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(history_init) X(history_end)    \
+        X(history)
+LAZY_LIBRARY(edit, "libedit.so.2", "libedit2", EDIT_FUNCTIONS);
+
+enum { HISTORY_ENTRIES = 1000, MOST_CHOICES_SHOWN = 100 };
+
+struct shell {
+    struct session *session;
+    struct console *console;
+    EditLine *editor;
+    History *history;
+    const char *history_path; /* or NULL */
+    struct arena *arena;      /* of what is being typed */
+    struct script *script;
+    struct buffer *typed;
+};
+
+static struct shell *shell_of(EditLine *editor) {
+    void *shell;
+    edit.el_get(editor, EL_CLIENTDATA, &shell);
+    return shell;
+}
+
+static char *prompt(EditLine *editor) {
+    struct shell *shell = shell_of(editor);
+    char *first = arena_printf(shell->arena, "hivefs (%s)> ", session_database(shell->session));
+    return shell->typed->size ? arena_printf(shell->arena, "%*s", (int)strlen(first), "> ") : first;
+}
+
+static void show_choices(struct string_list choices) {
+    for (size_t i = 0; i < MIN(choices.count, MOST_CHOICES_SHOWN); i++)
+        printf("%s%s", i ? "  " : "\n", choices.items[i]);
+    puts(choices.count > MOST_CHOICES_SHOWN ? "  ..." : "");
+}
+
+/* At the start of a word a tab is just a blank, so that pasted scripts keep their shape. */
+static unsigned char complete(EditLine *editor, int key) {
+    (void)key;
+    struct shell *shell = shell_of(editor);
+    const LineInfo *line = edit.el_line(editor);
+    const char *start = line->cursor;
+    int waiting = 0;
+    while (start > line->buffer && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    struct slice word = slice_between(start, line->cursor);
+    if (ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting || !word.size)
+        return edit.el_insertstr(editor, "\t") == 0 ? CC_REFRESH : CC_ERROR;
+    struct string_list choices = session_completions(shell->session, shell->arena, word);
+    if (!choices.count)
+        return CC_ERROR;
+    struct slice shared = slice_of(choices.items[0]);
+    LIST_EACH (choice, &choices)
+        while (strncasecmp(*choice, shared.data, shared.size) != 0)
+            shared.size--;
+    if (shared.size == word.size && choices.count > 1)
+        show_choices(choices);
+    else
+        edit.el_insertstr(editor, arena_string(shell->arena, slice_skip(shared, word.size)));
+    return CC_REDISPLAY;
+}
+
+static void close_editor(void *opened) {
+    struct shell *shell = opened;
+    edit.el_end(shell->editor);
+    edit.history_end(shell->history);
+}
+
+static void open_editor(struct arena *arena, struct shell *shell) {
+    HistEvent event;
+    shell->history = edit.history_init();
+    shell->editor = edit.el_init("hivefs", stdin, stdout, stderr);
+    if (!shell->history || !shell->editor)
+        memory_exhausted(0);
+    arena_defer(arena, close_editor, shell);
+    edit.history(shell->history, &event, H_SETSIZE, HISTORY_ENTRIES);
+    edit.history(shell->history, &event, H_SETUNIQUE, 1);
+    if (getenv("HOME")) {
+        shell->history_path = arena_printf(arena, "%s/.hivefs_history", getenv("HOME"));
+        edit.history(shell->history, &event, H_LOAD, shell->history_path);
+    }
+    edit.el_set(shell->editor, EL_CLIENTDATA, shell);
+    edit.el_set(shell->editor, EL_PROMPT, prompt);
+    edit.el_set(shell->editor, EL_EDITOR, "emacs");
+    edit.el_set(shell->editor, EL_SIGNAL, 1);
+    edit.el_set(shell->editor, EL_HIST, edit.history, shell->history);
+    edit.el_set(shell->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    edit.el_set(shell->editor, EL_BIND, "^I", "complete", NULL);
+    edit.el_set(shell->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    edit.el_set(shell->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    edit.el_source(shell->editor, NULL);
+}
+
+static void remember(struct shell *shell) {
+    HistEvent event;
+    struct slice typed = slice_trim(buffer_slice(shell->typed));
+    if (!typed.size)
+        return;
+    edit.history(shell->history, &event, H_ENTER, arena_string(shell->arena, typed));
+    if (shell->history_path)
+        edit.history(shell->history, &event, H_SAVE, shell->history_path);
+}
+
+static void start_afresh(struct shell *shell) {
+    arena_reset(shell->arena);
+    shell->script = script_new(shell->arena, shell->session, NULL);
+    shell->typed = buffer_in(shell->arena);
+    session_monitor(shell->session)->cancelled = false;
+}
+
+static void take_line(struct shell *shell, struct slice line) {
+    struct error err;
+    bool is_farewell =
+        !shell->typed->size && (slice_is_word(slice_trim(line), "quit") || slice_is_word(slice_trim(line), "exit"));
+    buffer_append(shell->typed, line);
+    int code = script_feed(shell->script, line, &err);
+    if (!code && is_farewell)
+        code = script_finish(shell->script, &err);
+    if (code)
+        console_report_error(shell->console, session_describe_error(shell->session, &err));
+    if (code || !script_is_unfinished(shell->script)) {
+        remember(shell);
+        start_afresh(shell);
+    }
+}
+
+int shell_run(struct arena *arena, struct session *session, struct console *console, struct error *err) {
+    TRY(library_load(&edit_library, err));
+    struct shell *shell = ARENA_NEW(arena, struct shell);
+    *shell = (struct shell){.session = session, .console = console, .arena = arena_child(arena)};
+    start_afresh(shell);
+    open_editor(arena, shell);
+    while (!session_has_quit(session) && last_signal() != SIGTERM && last_signal() != SIGHUP) {
+        int length;
+        const char *line = edit.el_gets(shell->editor, &length);
+        if (line) {
+            take_line(shell, slice_of(line));
+            continue;
+        }
+        putchar('\n');
+        if (!session_monitor(session)->cancelled)
+            break;
+        start_afresh(shell);
+    }
+    return 0;
+}
