@@ -98,23 +98,23 @@ static const struct type *operand_type(struct arena *arena, const struct argumen
     return type_decimal(arena, digits, 0);
 }
 
-struct digits {
+struct width {
     int whole, scale;
 };
 
-static struct digits result_digits(enum operation operation, const struct type *a, const struct type *b) {
+static struct width result_width(enum operation operation, const struct type *a, const struct type *b) {
     int a_whole = a->precision - a->scale, b_whole = b->precision - b->scale, scale = MAX(a->scale, b->scale);
     switch (operation) {
     case MULTIPLY:
-        return (struct digits){a_whole + b_whole + 1, a->scale + b->scale};
+        return (struct width){a_whole + b_whole + 1, a->scale + b->scale};
     case DIVIDE:
-        return (struct digits){a_whole + b->scale, MAX(LEAST_ADJUSTED_SCALE, a->scale + b->precision + 1)};
+        return (struct width){a_whole + b->scale, MAX(LEAST_ADJUSTED_SCALE, a->scale + b->precision + 1)};
     case REMAINDER:
-        return (struct digits){MIN(a_whole, b_whole), scale};
+        return (struct width){MIN(a_whole, b_whole), scale};
     case MODULUS:
-        return (struct digits){MIN(MAX(a_whole, b_whole), DECIMAL_MAX_PRECISION - scale), scale};
+        return (struct width){MIN(MAX(a_whole, b_whole), DECIMAL_MAX_PRECISION - scale), scale};
     default:
-        return (struct digits){MAX(a_whole, b_whole) + 1, scale};
+        return (struct width){MAX(a_whole, b_whole) + 1, scale};
     }
 }
 
@@ -127,7 +127,7 @@ void bind_decimal_arithmetic(struct binding *binding) {
             binding->args[i].constant || binding->args[i].type->kind == TYPE_VOID ? types[i] : binding->args[i].type;
     }
     enum operation operation = bound->variant;
-    struct digits exact = result_digits(operation, types[0], types[1]);
+    struct width exact = result_width(operation, types[0], types[1]);
     int scale = MIN(exact.scale, MAX(DECIMAL_MAX_PRECISION - exact.whole, LEAST_ADJUSTED_SCALE));
     bound->type = type_decimal(binding->arena, MIN(exact.whole + scale, DECIMAL_MAX_PRECISION), scale);
     bool far_scales = operation != MULTIPLY && abs(types[0]->scale - types[1]->scale) > DECIMAL_INT_PRECISION;

@@ -179,3 +179,8 @@ static inline int give_decimal(const struct call *call, size_t row, int128 unsca
     return decimal_fits(unscaled, call->result->type->precision) ? give_exact(call, row, unscaled)
                                                                  : give_null(call, row);
 }
+
+/* As Java's cast: towards zero, stopping at the ends of the range, and 0 for NaN. */
+static inline int64_t real_to_bigint(double value) {
+    return value >= 0x1p63 ? INT64_MAX : value > -0x1p63 ? (int64_t)value : value < 0 ? INT64_MIN : 0;
+}

@@ -6,8 +6,9 @@
 
 #define FAMILIES(X)                                                                                                    \
     X(arithmetic)                                                                                                      \
-    X(comparison) X(conditional) X(string) X(search) X(unicode) X(like) X(regexp) X(interval) X(collection) X(array)   \
-        X(aggregate) X(table) X(window)
+    X(comparison)                                                                                                      \
+    X(conditional) X(rounding) X(math) X(string) X(search) X(unicode) X(number_format) X(like) X(regexp) X(date)       \
+        X(clock) X(interval) X(collection) X(array) X(aggregate) X(table) X(window)
 #define DECLARE_FAMILY(name) extern const struct family name##_family;
 #define FAMILY_ADDRESS(name) &name##_family,
 

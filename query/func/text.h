@@ -90,5 +90,12 @@ static inline struct slice text_last_character(struct slice text) {
     return slice_skip(text, start);
 }
 
+/* Takes the byte off the front, if it is there. */
+static inline bool text_take(struct slice *text, char byte) {
+    bool there = text->size && text->data[0] == byte;
+    *text = slice_skip(*text, there);
+    return there;
+}
+
 /* Where `wanted` first occurs, or NULL. */
 const char *text_find(struct slice text, struct slice wanted);

@@ -9,8 +9,9 @@
 
 #define ICU_FUNCTIONS(X)                                                                                               \
     X(ucasemap_open)                                                                                                   \
-    X(ucasemap_close) X(ucasemap_utf8ToUpper) X(ucasemap_utf8ToLower) X(u_charType) X(u_totitle) X(u_isalnum)          \
-        X(u_errorName) X(ubrk_open) X(ubrk_close) X(ubrk_setUText) X(ubrk_next) X(utext_openUTF8) X(utext_close)
+    X(ucasemap_close)                                                                                                  \
+    X(ucasemap_utf8ToUpper) X(ucasemap_utf8ToLower) X(u_charType) X(u_totitle) X(u_isalnum) X(u_errorName)             \
+        X(ubrk_open) X(ubrk_close) X(ubrk_setUText) X(ubrk_next) X(utext_openUTF8) X(utext_close)
 LAZY_LIBRARY(icu, "libicuuc.so." U_ICU_VERSION_SHORT, "libicu" U_ICU_VERSION_SHORT, ICU_FUNCTIONS);
 
 enum { MOST_GROWTH = 3 }; /* of UTF-8 whose case changes */
@@ -92,8 +93,10 @@ static ALWAYS_INLINE int change_case(const struct call *call, struct slice text,
     return change_any_case(call, text, upper, out);
 }
 
-int unicode_change_case(const struct call *call, struct slice text, bool upper, struct slice *out) {
-    return change_case(call, text, upper, out);
+int unicode_to_upper(const struct call *call, void **state, struct slice text, struct slice *out) {
+    struct call with_state = *call;
+    with_state.state = state;
+    return change_case(&with_state, text, true, out);
 }
 
 ROW_KERNEL(set_case) {

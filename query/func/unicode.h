@@ -6,5 +6,5 @@
 enum character_class { CHARACTER_UPPER, CHARACTER_LOWER, CHARACTER_DIGIT, CHARACTER_OTHER, CHARACTER_CLASS_COUNT };
 
 MUST_CHECK int unicode_classify(uint32_t character, enum character_class *class, struct error *err);
-/* As Java's toUpperCase and toLowerCase. The result lies in the call's arena. It uses the call's state. */
-MUST_CHECK int unicode_change_case(const struct call *call, struct slice text, bool upper, struct slice *out);
+/* The result lies in the call's arena. *state is the thread's own, and NULL at first. */
+MUST_CHECK int unicode_to_upper(const struct call *call, void **state, struct slice text, struct slice *out);

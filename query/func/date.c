@@ -1,0 +1,191 @@
+/* The calendar: parts of dates and times, and steps between dates. No zone comes into these. */
+#include "query/func/coercion.h"
+#include "query/func/date_pattern.h"
+#include "query/func/instant.h"
+#include "query/func/rounding.h"
+
+#include <ctype.h>
+
+enum unit { YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND };
+
+static const int64_t unit_seconds[] = {[DAY] = SECONDS_PER_DAY, [HOUR] = 3600, [MINUTE] = 60, [SECOND] = 1};
+
+#define PART_KERNEL(name, part)                                                                                        \
+    ROW_KERNEL(name) {                                                                                                 \
+        int64_t days = bigint_at(call, 0, row);                                                                        \
+        return give_integer(call, row, part);                                                                          \
+    }
+
+PART_KERNEL(year_of, date_to_civil(days).year)
+PART_KERNEL(quarter_of, (date_to_civil(days).month + 2) / 3)
+PART_KERNEL(month_of, date_to_civil(days).month)
+PART_KERNEL(week_of, iso_week(days, &(int32_t){0}))
+PART_KERNEL(day_of, date_to_civil(days).day)
+PART_KERNEL(weekday_of, date_weekday(days) % 7 + 1)
+PART_KERNEL(date_itself, days)
+PART_KERNEL(part_of_months, call->function->variant == YEAR ? days / 12 : days % 12)
+
+static ALWAYS_INLINE int64_t clock_part(int64_t seconds, enum unit unit) {
+    return unit == DAY      ? seconds / SECONDS_PER_DAY
+           : unit == HOUR   ? seconds / 3600 % 24
+           : unit == MINUTE ? seconds / 60 % 60
+                            : seconds % 60;
+}
+
+ROW_KERNEL(part_of_time) {
+    int64_t second = floor_modulo(timestamp_seconds(exact_at(call, 0, row)), SECONDS_PER_DAY);
+    return give_integer(call, row, clock_part(second, call->function->variant));
+}
+
+ROW_KERNEL(part_of_duration) {
+    return give_integer(call, row,
+                        clock_part((int64_t)(exact_at(call, 0, row) / NANOS_PER_SECOND), call->function->variant));
+}
+
+static int bind_part(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    const struct type *type = binding->args[0].type;
+    bool in_months = bound->variant == YEAR || bound->variant == MONTH;
+    if (type->kind == (in_months ? TYPE_INTERVAL_YEAR_MONTH : TYPE_INTERVAL_DAY_TIME))
+        bound->kernel = in_months ? part_of_months : part_of_duration;
+    else if (type->kind == TYPE_VOID || type_is_string(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP)
+        bound->arg_types[0] = type_of(bound->variant <= DAY ? TYPE_DATE : TYPE_TIMESTAMP);
+    else
+        return bind_fail_argument(binding, 0, "a date, timestamp, string or suitable interval");
+    return 0;
+}
+
+static int64_t start_of(int64_t days, enum unit unit) {
+    if (unit == WEEK)
+        return days - date_weekday(days) + 1;
+    struct civil_date date = date_to_civil(days);
+    return date_from_civil((struct civil_date){date.year,
+                                               unit == YEAR      ? 1
+                                               : unit == QUARTER ? (date.month - 1) / 3 * 3 + 1
+                                                                 : date.month,
+                                               1});
+}
+
+ROW_KERNEL(floor_to_unit) {
+    enum unit unit = call->function->variant;
+    int64_t seconds = timestamp_seconds(exact_at(call, 0, row));
+    if (unit < DAY)
+        return give_exact(call, row, timestamp_from_date(start_of(floor_divide(seconds, SECONDS_PER_DAY), unit)));
+    return give_exact(call, row, (int128)(seconds - floor_modulo(seconds, unit_seconds[unit])) * NANOS_PER_SECOND);
+}
+
+ROW_KERNEL(truncate_date) {
+    static const struct {
+        struct slice word;
+        enum unit unit;
+    } words[] = {{{"MM", 2}, MONTH},  {{"MONTH", 5}, MONTH}, {{"MON", 3}, MONTH}, {{"YY", 2}, YEAR},
+                 {{"YYYY", 4}, YEAR}, {{"YEAR", 4}, YEAR},   {{"Q", 1}, QUARTER}, {{"QUARTER", 7}, QUARTER}};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal(text_at(call, 1, row), words[i].word))
+            return give_date_text(call, row, start_of(bigint_at(call, 0, row), words[i].unit));
+    return give_null(call, row);
+}
+
+static int bind_trunc(struct binding *binding) {
+    const struct type *type = binding->args[0].type;
+    if (binding->count == 1 || type_is_numeric(type) || type_is_numeric(binding->args[1].type))
+        return bind_truncate_number(binding);
+    if (!type_converts_implicitly(type, type_of(TYPE_STRING)))
+        return bind_fail_types(binding);
+    binding->bound->arg_types[0] = type_of(TYPE_DATE);
+    binding->bound->arg_types[1] = type_of(TYPE_STRING);
+    return 0;
+}
+
+ROW_KERNEL(move_by_days) {
+    return give_date(call, row, bigint_at(call, 0, row) + call->function->variant * int_at(call, 1, row));
+}
+
+ROW_KERNEL(days_between) {
+    return give_integer(call, row, bigint_at(call, 0, row) - bigint_at(call, 1, row));
+}
+
+ROW_KERNEL(last_day) {
+    int64_t days = bigint_at(call, 0, row);
+    struct civil_date date = date_to_civil(days);
+    return give_date_text(call, row, days - date.day + days_in_month(date.year, date.month));
+}
+
+ROW_KERNEL(next_day) {
+    struct slice name = text_at(call, 1, row);
+    int64_t days = bigint_at(call, 0, row);
+    for (int i = 0; i < 7 && name.size >= 2; i++)
+        if (tolower((uint8_t)name.data[0]) == tolower(weekday_names[i][0]) &&
+            (name.size <= 3 ? strncasecmp(name.data, weekday_names[i], name.size) == 0
+                            : slice_is_word(name, weekday_names[i])))
+            return give_date_text(call, row, days + floor_modulo(i - date_weekday(days), 7) + 1);
+    return give_null(call, row);
+}
+
+ROW_KERNEL(months_between) {
+    struct civil_time a = timestamp_to_civil(exact_at(call, 0, row)), b = timestamp_to_civil(exact_at(call, 1, row));
+    double months = (a.date.year - b.date.year) * 12 + a.date.month - b.date.month;
+    if (a.date.day == b.date.day || (civil_is_month_end(a.date) && civil_is_month_end(b.date)))
+        return give_real(call, row, months);
+    int seconds =
+        (((a.date.day - b.date.day) * 24 + a.hour - b.hour) * 60 + a.minute - b.minute) * 60 + a.second - b.second;
+    months += seconds / (31.0 * SECONDS_PER_DAY);
+    return give_real(call, row,
+                     call->arg_count < 3 || call->args[2].booleans[row] ? round_real(months, 8, HALF_UP) : months);
+}
+
+#define PART(kernel, unit) TYPE_INT, kernel, unit, NULLS_MASKED, bind_part
+#define FLOOR(name, unit, yields)                                                                                      \
+    {                                                                                                                  \
+        "floor_" name, "(TIMESTAMP t)", "The start of the " name ": FLOOR(t TO " #unit ").",                           \
+            "floor_" name "('2024-05-17 13:45:30.5')", yields, TYPE_TIMESTAMP, floor_to_unit, unit, NULLS_MASKED       \
+    }
+
+static const struct function functions[] = {
+    {"year", "(PRIMITIVE date)", "The year of a date, or the years of an interval.", "year('2024-05-17')", "2024",
+     PART(year_of, YEAR)},
+    {"quarter", "(DATE d)", "The quarter, from 1 to 4.", "quarter('2024-05-17')", "2", TYPE_INT, quarter_of,
+     .nulls = NULLS_MASKED},
+    {"month", "(PRIMITIVE date)", "The month, from 1 to 12, or the months of an interval.", "month('2024-05-17')", "5",
+     PART(month_of, MONTH)},
+    {"weekofyear", "(DATE d)", "The ISO week, from 1 to 53.", "weekofyear('2024-05-17')", "20", TYPE_INT, week_of,
+     .nulls = NULLS_MASKED},
+    {"day dayofmonth", "(PRIMITIVE date)", "The day of the month, or the days of an interval.", "day('2024-05-17')",
+     "17", PART(day_of, DAY)},
+    {"dayofweek", "(DATE d)", "1 for Sunday, up to 7 for Saturday.", "dayofweek('2024-05-17')", "6", TYPE_INT,
+     weekday_of, .nulls = NULLS_MASKED},
+    {"hour", "(PRIMITIVE time)", "The hour of a timestamp or an interval.", "hour('2024-05-17 13:45:30')", "13",
+     PART(part_of_time, HOUR)},
+    {"minute", "(PRIMITIVE time)", "The minute of a timestamp or an interval.", "minute('2024-05-17 13:45:30')", "45",
+     PART(part_of_time, MINUTE)},
+    {"second", "(PRIMITIVE time)", "The second of a timestamp or an interval.", "second('2024-05-17 13:45:30')", "30",
+     PART(part_of_time, SECOND)},
+    {"to_date", "(DATE d)", "The date, without any time of day.", "to_date('2024-05-17 13:45:30')", "2024-05-17",
+     TYPE_DATE, date_itself, .nulls = NULLS_MASKED},
+    {"date_add", "(DATE d, INT n)", "The date n days later.", "date_add('2024-02-28', 2)", "2024-03-01", TYPE_DATE,
+     move_by_days, 1, NULLS_MASKED},
+    {"date_sub", "(DATE d, INT n)", "The date n days earlier.", "date_sub('2024-03-01', 1)", "2024-02-29", TYPE_DATE,
+     move_by_days, -1, NULLS_MASKED},
+    {"datediff", "(DATE end, DATE start)", "The days from start to end.", "datediff('2024-03-01', '2024-02-01')", "29",
+     TYPE_INT, days_between, .nulls = NULLS_MASKED},
+    {"months_between", "(TIMESTAMP end, TIMESTAMP start [, BOOLEAN round])",
+     "The months from start to end, with a day as 1/31 of one, to 8 places.",
+     "months_between('2024-03-16', '2024-01-01')", "2.48387097", TYPE_DOUBLE, months_between},
+    {"last_day", "(DATE d)", "The last day of the month, as text.", "last_day('2024-02-10')", "2024-02-29", TYPE_STRING,
+     last_day},
+    {"next_day", "(DATE d, STRING weekday)", "The first such weekday after the date, as text.",
+     "next_day('2024-05-17', 'Mon')", "2024-05-20", TYPE_STRING, next_day},
+    {"trunc", "(PRIMITIVE x [, PRIMITIVE unit])",
+     "A date's first day of the 'YEAR', 'QUARTER' or 'MONTH', as text; or a number cut to so many places.",
+     "trunc('2024-05-17', 'Q'), trunc(17.89D, 1)", "2024-04-01\t17.8", TYPE_STRING, truncate_date, .bind = bind_trunc},
+    FLOOR("year", YEAR, "2024-01-01 00:00:00"),
+    FLOOR("quarter", QUARTER, "2024-04-01 00:00:00"),
+    FLOOR("month", MONTH, "2024-05-01 00:00:00"),
+    FLOOR("week", WEEK, "2024-05-13 00:00:00"),
+    FLOOR("day", DAY, "2024-05-17 00:00:00"),
+    FLOOR("hour", HOUR, "2024-05-17 13:00:00"),
+    FLOOR("minute", MINUTE, "2024-05-17 13:45:00"),
+    FLOOR("second", SECOND, "2024-05-17 13:45:30"),
+};
+
+FAMILY(date, "Dates and times", FUNCTION_SCALAR, functions);

@@ -1,0 +1,95 @@
+/* Patterns that write and read dates and times, in English, with weeks that start on Sunday. */
+#pragma once
+
+#include "codec/value/calendar.h"
+#include "query/func/zone.h"
+
+enum date_dialect {
+    DIALECT_DATETIME, /* Java's DateTimeFormatter */
+    DIALECT_SIMPLE,   /* Java's SimpleDateFormat, which reads what it can and rolls over */
+    DIALECT_SQL,      /* CAST ... FORMAT */
+};
+
+enum date_resolver { RESOLVE_SMART, RESOLVE_STRICT, RESOLVE_LENIENT }; /* what becomes of February 30 */
+
+struct date_style {
+    enum date_dialect dialect;
+    enum date_resolver resolver;
+    const struct zone *zone;
+    int32_t this_year;
+};
+
+/* A field, named by its letter in DateTimeFormatter, or else literal text, a "[" or a "]". */
+struct date_token {
+    char letter; /* 0 for text */
+    uint32_t count;
+    struct slice text; /* in SQL's dialect, the field as it was spelled */
+    bool fill, exact;  /* SQL's FM and FX */
+};
+
+/* Fields that only SQL's dialect or SimpleDateFormat has. */
+enum {
+    FIELD_ISO_WEEKDAY = '1',
+    FIELD_ISO_WEEK,
+    FIELD_ISO_YEAR,
+    FIELD_ALIGNED_WEEK,
+    FIELD_SECOND_OF_DAY,
+    FIELD_ROUND_YEAR,
+    FIELD_SEPARATOR
+};
+
+struct date_pattern {
+    const struct date_style *style;
+    LIST_OF(struct date_token);
+    size_t most_bytes; /* that it writes */
+};
+
+/* It borrows the source and the style. EINVAL says what is wrong with the source. */
+MUST_CHECK int date_pattern_compile(struct arena *arena, struct slice source, const struct date_style *style,
+                                    struct date_pattern *pattern, struct error *err);
+/* Writes the local time at an instant, in nanoseconds since 1970, and returns the end of the text. */
+char *date_pattern_write(const struct date_pattern *pattern, int128 utc, char *out);
+/* The reverse. A zone that the text names is loaded into the arena. */
+bool date_pattern_read(struct arena *arena, const struct date_pattern *pattern, struct slice text, int128 *utc);
+
+extern const char *const month_names[12], *const weekday_names[7]; /* from January and Monday */
+
+static inline bool date_token_is_number(const struct date_token *token) {
+    switch (token->letter) {
+    case 'M':
+    case 'Q':
+    case 'e':
+        return token->count <= 2;
+    case 0:
+    case '[':
+    case ']':
+    case 'G':
+    case 'E':
+    case 'a':
+    case 'V':
+    case 'z':
+    case 'O':
+    case 'X':
+    case 'x':
+    case 'Z':
+    case FIELD_SEPARATOR:
+        return false;
+    default:
+        return true;
+    }
+}
+
+static inline int64_t first_of_year(int32_t year) {
+    return date_from_civil((struct civil_date){year, 1, 1});
+}
+
+static inline int64_t sunday_on_or_before(int64_t days) {
+    return days - date_weekday(days) % 7;
+}
+
+/* A week belongs to the year that holds its Thursday. */
+static inline int iso_week(int64_t days, int32_t *year) {
+    int64_t thursday = days - date_weekday(days) + 4;
+    *year = date_to_civil(thursday).year;
+    return (int)((thursday - first_of_year(*year)) / 7) + 1;
+}
