@@ -63,7 +63,7 @@ int output_open(struct arena *arena, const struct output_layout *layout, const c
     const char *suffix = layout->write.format == FORMAT_TEXT ? compression_suffix(layout->write.compression) : "";
     struct output *output = *out = ARENA_NEW(arena, struct output);
     *output = (struct output){layout, arena_printf(arena, "%s%s", name, suffix), path, fd};
-    output->writer = file_writer_new(arena, output->name, &layout->write, NULL);
+    output->writer = file_writer_new(arena, output->name, &layout->write);
     arena_defer(arena, release_descriptor, output);
     if (++held_descriptors > MAX_HELD_DESCRIPTORS)
         release_descriptor(output);
@@ -83,6 +83,10 @@ int output_stage(struct arena *arena, const struct output_layout *layout, const 
     (*out)->staged = staged;
     file_writer_on_full_disk((*out)->writer, make_room, snapshot_warehouse(txn_snapshot(txn)));
     return 0;
+}
+
+void output_follow(struct output *output, const struct file_summary *earlier) {
+    file_writer_follow(output->writer, earlier);
 }
 
 int output_finish(struct output *output, struct error *err) {

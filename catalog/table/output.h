@@ -1,4 +1,4 @@
-/* One file that is being written, with the header and footer lines that its table skips. Private to this folder. */
+/* One file that is being written, with the header and footer lines that its table skips. */
 #pragma once
 
 #include "catalog/table/storage.h"
@@ -43,6 +43,8 @@ MUST_CHECK int output_open(struct arena *arena, const struct output_layout *layo
 MUST_CHECK int output_stage(struct arena *arena, const struct output_layout *layout, const char *name, struct txn *txn,
                             const struct table *table, const struct partition *partition, struct output **out,
                             struct error *err);
+/* Makes a fresh output of a table hold only a tail: the bytes that follow those which `earlier` describes. */
+void output_follow(struct output *output, const struct file_summary *earlier);
 /* Safe from several threads at once. */
 MUST_CHECK int output_append(struct output *output, const struct block *block, struct error *err);
 /* Closes the file. */

@@ -175,7 +175,12 @@ static void note_if_due(struct lane *lane, struct pending *pending) {
     }
 }
 
+/* No reader would take a longer line. */
 static int check_size(const struct buffer *text, struct error *err) {
+    for (struct slice rest = buffer_slice(text), line;
+         rest.size > RECORD_MAX_BYTES && slice_next_piece(&rest, '\n', &line);)
+        if (line.size > RECORD_MAX_BYTES)
+            return fail(err, EFBIG, "a row is longer than the limit of %d bytes", RECORD_MAX_BYTES);
     if (text->size > BATCH_MAX_BYTES)
         return fail(err, EFBIG, "%d rows take more than the limit of 1 GiB; set hivefs.batch.rows lower", BATCH_ROWS);
     return 0;

@@ -39,19 +39,19 @@ int block_encode(struct block_encoder *encoder, const struct write_options *opti
     return file_format_backend(options->format)->encode(encoder, options, chunk, block, err);
 }
 
-struct file_writer *file_writer_new(struct arena *arena, const char *name, const struct write_options *options,
-                                    const struct file_summary *earlier) {
+struct file_writer *file_writer_new(struct arena *arena, const char *name, const struct write_options *options) {
     struct file_writer *writer = ARENA_NEW(arena, struct file_writer);
     *writer = (struct file_writer){.name = arena_string(arena, slice_of(name)),
                                    .options = *options,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .index = buffer_in(arena)};
-    if (earlier) {
-        writer->summary = *earlier;
-        writer->tail_offset = earlier->stored_size;
-        buffer_append(writer->index, earlier->index);
-    }
     return writer;
+}
+
+void file_writer_follow(struct file_writer *writer, const struct file_summary *earlier) {
+    writer->summary = *earlier;
+    writer->tail_offset = earlier->stored_size;
+    buffer_append(writer->index, earlier->index);
 }
 
 void file_writer_on_full_disk(struct file_writer *writer, bool (*make_room)(void *context, uint64_t bytes),

@@ -38,10 +38,10 @@ MUST_CHECK int block_encode(struct block_encoder *encoder, const struct write_op
 /* The state of one file. It lives in the arena and holds no descriptor, so the file may be closed between calls. */
 struct file_writer;
 
-/* `earlier` is NULL for a new file; otherwise it describes the bytes that the blocks will follow. The descriptor then
- * gets only that tail, from its byte 0, while the summary describes the whole. */
-struct file_writer *file_writer_new(struct arena *arena, const char *name, const struct write_options *options,
-                                    const struct file_summary *earlier);
+struct file_writer *file_writer_new(struct arena *arena, const char *name, const struct write_options *options);
+/* Before the first block: says that the blocks will follow the bytes that `earlier` describes. The descriptor then gets
+ * only that tail, from its byte 0, while the summary describes the whole. */
+void file_writer_follow(struct file_writer *writer, const struct file_summary *earlier);
 /* When the disk is full, the writer asks make_room to free some bytes, and tries again for as long as it says true. */
 void file_writer_on_full_disk(struct file_writer *writer, bool (*make_room)(void *context, uint64_t bytes),
                               void *context);

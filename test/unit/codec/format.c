@@ -61,7 +61,9 @@ static struct slice numbered_lines(size_t size) {
 /* Blocks are of at least `block_bytes`. */
 static void append_text(struct stored_file *file, const struct write_options *options, struct slice text,
                         size_t block_bytes, struct file_summary *summary) {
-    struct file_writer *writer = file_writer_new(&arena, "rows", options, file->size ? summary : NULL);
+    struct file_writer *writer = file_writer_new(&arena, "rows", options);
+    if (file->size)
+        file_writer_follow(writer, summary);
     int tail = file_of(SLICE(""), FORMAT_TEXT, COMPRESSION_NONE).fd;
     for (struct block_encoder *encoder = block_encoder_new(&arena); text.size;) {
         const char *end = rawmemchr(text.data + MIN(block_bytes, text.size) - 1, '\n');

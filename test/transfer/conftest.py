@@ -1,0 +1,149 @@
+"""Real databases: PostgreSQL and MariaDB servers of our own on loopback, and SQLite files."""
+
+import itertools
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+from harness import HIVEFS, run, split_rows
+
+PASSWORD = "s3cr;et={p}a+ss%41 word"
+names = (f"shop{number}" for number in itertools.count())
+
+
+class Database:
+    """`execute` runs SQL through the database's own client and returns its rows; the others run hivefs."""
+
+    def __init__(self, kind, url, execute, warehouse, odbc_string):
+        self.kind, self.url, self.execute, self.warehouse, self.odbc_string = kind, url, execute, warehouse, odbc_string
+        self.password = PASSWORD
+
+    def command(self, name, *flags, connect=None):
+        login = [] if self.kind == "sqlite" else ["--username", "etl", "--password", self.password]
+        return [HIVEFS, name, "-w", self.warehouse.path, "--connect", connect or self.url, *login, *flags]
+
+    def pull(self, *flags, connect=None, **options):
+        return run(*self.command("import", *flags, connect=connect), **options)
+
+    def push(self, *flags, **options):
+        return run(*self.command("export", *flags), **options)
+
+
+def require_driver(name):
+    drivers = Path("/etc/odbcinst.ini")
+    if not drivers.exists() or f"[{name}" not in drivers.read_text():
+        pytest.skip(f"there is no ODBC driver for {name}: run test/peers/install-databases")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server_directory(owner):
+    """Neither server will run as root."""
+    with tempfile.TemporaryDirectory(prefix="hivefs-") as directory:
+        user = owner if os.getuid() == 0 else None
+        if user:
+            shutil.chown(directory, user)
+        yield Path(directory), {"user": user, "cwd": directory}
+
+
+@contextmanager
+def serving(command, ping, **options):
+    server = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL, **options)
+    try:
+        deadline = time.monotonic() + 60
+        while run(*ping, check=False).returncode != 0:
+            assert server.poll() is None and time.monotonic() < deadline, f"{command[0]} did not start"
+            time.sleep(0.1)
+        yield
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    require_driver("PostgreSQL")
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not found:
+        pytest.skip("PostgreSQL is missing: run test/peers/install-databases")
+    programs, port = found[-1].parent, free_port()
+    with server_directory("postgres") as (home, options):
+        initialise = ["-D", home / "data", "-U", "postgres", "-N", "-E", "UTF8", "--locale=C", "--auth-local=trust"]
+        run(programs / "initdb", *initialise, "--auth-host=scram-sha-256", **options)
+        settings = ["-F", "-h", "127.0.0.1", "-p", port, "-k", home, "-c", "timezone=America/Denver"]
+        client = [programs / "psql", "-XqAt", "-F\t", "-vON_ERROR_STOP=1", "-h", home, "-p", port]
+        admin = [*client, "-U", "postgres", "-c"]
+        with serving([programs / "postgres", "-D", home / "data", *settings], [*admin, "SELECT 1"], **options):
+            run(*admin, f"CREATE USER etl PASSWORD '{PASSWORD}'")
+            yield port, client
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    require_driver("MariaDB")
+    if not Path("/usr/sbin/mariadbd").exists():
+        pytest.skip("MariaDB is missing: run test/peers/install-databases")
+    port = free_port()
+    with server_directory("mysql") as (home, options):
+        data = ["--no-defaults", f"--datadir={home}/data", "--innodb-log-file-size=8M"]
+        run("mariadb-install-db", *data, "--auth-root-authentication-method=normal", "--skip-test-db", **options)
+        settings = [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={home}/socket", "--skip-name-resolve"]
+        client = ["mariadb", "--no-defaults", "-NBr", "--default-character-set=utf8mb4", "-uroot", f"-S{home}/socket"]
+        with serving(["/usr/sbin/mariadbd", *data, *settings], [*client, "-e", "SELECT 1"], **options):
+            run(*client, "-e", f"GRANT ALL ON *.* TO etl@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'")
+            yield port, client
+
+
+@pytest.fixture
+def postgresql(postgresql_server, warehouse):
+    (port, client), name = postgresql_server, next(names)
+    run(*client, "-U", "postgres", "-c", f"CREATE DATABASE {name} OWNER etl")
+
+    def execute(sql):
+        return split_rows(run(*client, "-U", "etl", name, input=f"SET client_encoding = 'UTF8'; {sql}").stdout)
+
+    odbc_string = f"Driver=PostgreSQL Unicode;Server=127.0.0.1;Port={port};Database={name};CommLog=0"
+    return Database("postgresql", f"jdbc:postgresql://127.0.0.1:{port}/{name}", execute, warehouse, odbc_string)
+
+
+@pytest.fixture
+def mariadb(mariadb_server, warehouse):
+    (port, client), name = mariadb_server, next(names)
+    run(*client, "-e", f"CREATE DATABASE {name} CHARACTER SET utf8mb4")
+
+    def execute(sql):
+        return split_rows(run(*client, name, input=f"SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'; {sql}").stdout)
+
+    odbc_string = f"Driver=MariaDB Unicode;Server=127.0.0.1;Port={port};Database={name}"
+    return Database("mariadb", f"jdbc:mysql://127.0.0.1:{port}/{name}", execute, warehouse, odbc_string)
+
+
+@pytest.fixture
+def sqlite(tmp_path, warehouse):
+    require_driver("SQLite3")
+    path = tmp_path / "shop.sqlite"
+
+    def execute(sql):
+        with closing(sqlite3.connect(path)) as connection:
+            if sql.startswith("SELECT"):
+                return [tuple(str(field) for field in row) for row in connection.execute(sql)]
+            connection.executescript(sql)
+            return []
+
+    return Database("sqlite", f"jdbc:sqlite:{path}", execute, warehouse, f"Driver=SQLite3;Database={path}")
+
+
+@pytest.fixture(params=["postgresql", "mariadb", "sqlite"])
+def database(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,12 @@
+/* Imports that need the query engine: a merge by key, or a table whose files are sorted. The rows go into a temporary
+ * table, and a SELECT over that gives the target its rows. */
+#pragma once
+
+#include "tools/import/target.h"
+
+/* With --merge-key the sink also gets the target's rows whose keys were not imported, as the transaction sees them. */
+MUST_CHECK int merge_rows(struct transfer *transfer, struct txn *txn, const struct source *source,
+                          const struct target *target, struct row_sink *sink, struct error *err);
+/* The target's names for the columns that --merge-key names. */
+MUST_CHECK int merge_keys(struct transfer *transfer, const struct source *source, const struct target *target,
+                          struct string_list *keys, struct error *err);

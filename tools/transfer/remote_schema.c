@@ -1,0 +1,172 @@
+#include "tools/transfer/odbc.h"
+
+#include <stdlib.h>
+
+static const char *quote_name(struct arena *arena, const struct remote *remote, struct slice name) {
+    char *quoted = arena_alloc(arena, 2 * name.size + 3), *to = quoted;
+    *to++ = remote->quote;
+    for (size_t i = 0; i < name.size; i++) {
+        if (name.data[i] == remote->quote)
+            *to++ = remote->quote;
+        *to++ = name.data[i];
+    }
+    *to = remote->quote;
+    return quoted;
+}
+
+const char *remote_table_sql(struct arena *arena, const struct remote *remote, const char *table) {
+    const char *sql = "";
+    for (struct slice rest = slice_of(table), part; slice_next_piece(&rest, '.', &part);)
+        sql = arena_printf(arena, "%s%s%s", sql, quote_name(arena, remote, part), rest.data ? "." : "");
+    return sql;
+}
+
+/* A number too wide for DECIMAL, or of no stated size, is kept as text. */
+static const struct type *decimal_type(struct arena *arena, size_t precision, int scale) {
+    bool fits = precision >= 1 && precision <= DECIMAL_MAX_PRECISION && scale >= 0 && (size_t)scale <= precision;
+    return fits ? type_decimal(arena, (int)precision, scale) : type_of(TYPE_STRING);
+}
+
+/* SQLite's columns are of few kinds, whatever they were declared as. */
+static const struct type *sqlite_type(const struct odbc_column *column) {
+    switch (column->type) {
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+        return type_of(TYPE_BIGINT);
+    case SQL_DOUBLE:
+        return type_of(strcasecmp(column->type_name, "numeric") == 0 ? TYPE_STRING : TYPE_DOUBLE);
+    default:
+        return NULL;
+    }
+}
+
+static const struct type *hive_type(struct arena *arena, enum dialect_kind dialect, const struct odbc_column *column) {
+    if (dialect == DIALECT_SQLITE && sqlite_type(column))
+        return sqlite_type(column);
+    switch (column->type) {
+    case SQL_BIT:
+        return type_of(TYPE_BOOLEAN);
+    case SQL_TINYINT:
+        return type_of(column->is_unsigned ? TYPE_INT : TYPE_TINYINT);
+    case SQL_SMALLINT:
+        return type_of(TYPE_INT);
+    case SQL_INTEGER:
+        return type_of(column->is_unsigned ? TYPE_BIGINT : TYPE_INT);
+    case SQL_BIGINT:
+        return column->is_unsigned ? type_decimal(arena, 20, 0) : type_of(TYPE_BIGINT);
+    case SQL_NUMERIC:
+    case SQL_DECIMAL:
+        return decimal_type(arena, column->size, column->scale);
+    case SQL_REAL:
+        return type_of(TYPE_FLOAT);
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+        if (dialect == DIALECT_ORACLE && strncmp(column->type_name, "BINARY_", 7) != 0)
+            return type_of(TYPE_STRING); /* a NUMBER of no stated size */
+        return strcmp(column->type_name, "money") == 0 ? type_decimal(arena, 19, 2) : type_of(TYPE_DOUBLE);
+    case SQL_TYPE_DATE:
+        return type_of(TYPE_DATE);
+    case SQL_TYPE_TIMESTAMP:
+        return type_of(TYPE_TIMESTAMP);
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+        return type_of(TYPE_BINARY);
+    default:
+        return type_of(TYPE_STRING);
+    }
+}
+
+int remote_describe(struct arena *arena, struct remote *remote, const char *sql, struct remote_columns *out,
+                    struct error *err) {
+    struct arena *scratch = arena_child(arena);
+    struct remote_statement *statement;
+    TRY(remote_prepare(scratch, remote, sql, &statement, err));
+    TRY(remote_execute(statement, NULL, 0, NULL, err));
+    for (*out = (struct remote_columns){0};;) {
+        struct odbc_column column;
+        bool found;
+        TRY(odbc_describe(statement, out->count, &column, &found, err));
+        if (!found)
+            break;
+        LIST_PUSH(arena, out,
+                  (struct remote_column){arena_string(arena, slice_of(column.name)),
+                                         quote_name(arena, remote, slice_of(column.name)),
+                                         arena_string(arena, slice_of(column.type_name)),
+                                         hive_type(arena, remote->dialect->kind, &column), column.scale});
+    }
+    arena_free(scratch);
+    return 0;
+}
+
+int remote_find_column(const struct remote_columns *columns, const char *name, const char *flag, size_t *index,
+                       struct error *err) {
+    for (int any_case = 0; any_case < 2; any_case++)
+        for (*index = 0; *index < columns->count; ++*index)
+            if ((any_case ? strcasecmp : strcmp)(columns->items[*index].name, name) == 0)
+                return 0;
+    return fail(err, EINVAL, "%s names \"%s\", which is not one of the columns", flag, name);
+}
+
+/* The fields of ODBC's listings that are of use. */
+enum { LISTED_TABLE = 2, LISTED_COLUMN = 3, LISTED_KEY_POSITION = 4, LISTED_TYPE_NAME = 5 };
+
+/* Gives each column's name and then one more field, in turn. */
+static int list_schema(struct arena *arena, struct remote *remote, enum schema_listing listing, const char *table,
+                       size_t field, struct string_list *out, struct error *err) {
+    const char *dot = strrchr(table, '.'), *name = dot ? dot + 1 : table;
+    struct arena *scratch = arena_child(arena);
+    struct remote_statement *statement;
+    TRY(odbc_list(scratch, remote, listing, dot ? arena_string(arena, slice_between(table, dot)) : NULL, name,
+                  &statement, err));
+    for (bool found;;) {
+        struct slice listed, column, value;
+        TRY(remote_fetch(statement, &found, err));
+        if (!found)
+            break;
+        TRY(remote_field(scratch, statement, LISTED_TABLE, false, &listed, err));
+        TRY(remote_field(scratch, statement, LISTED_COLUMN, false, &column, err));
+        TRY(remote_field(scratch, statement, field, false, &value, err));
+        if (slice_is_word(listed, name)) { /* the name was taken as a pattern */
+            LIST_PUSH(arena, out, arena_string(arena, column));
+            LIST_PUSH(arena, out, arena_string(arena, value));
+        }
+    }
+    arena_free(scratch);
+    return 0;
+}
+
+int remote_declared_types(struct arena *arena, struct remote *remote, const char *table, struct remote_columns *columns,
+                          struct error *err) {
+    struct string_list pairs = {0};
+    TRY(list_schema(arena, remote, LIST_COLUMNS, table, LISTED_TYPE_NAME, &pairs, err));
+    for (size_t i = 0; i < pairs.count; i += 2) {
+        size_t index;
+        struct error ignored;
+        if (remote_find_column(columns, pairs.items[i], "", &index, &ignored))
+            continue;
+        struct remote_column *column = &columns->items[index];
+        column->type_name = pairs.items[i + 1];
+        const char *size = strchr(column->type_name, '(');
+        if (size &&
+            (strncasecmp(column->type_name, "decimal", 7) == 0 || strncasecmp(column->type_name, "numeric", 7) == 0)) {
+            const char *scale = strchr(size, ',');
+            column->type =
+                decimal_type(arena, strtoul(size + 1, NULL, 10), scale ? (int)strtol(scale + 1, NULL, 10) : 0);
+        }
+    }
+    return 0;
+}
+
+int remote_primary_key(struct arena *arena, struct remote *remote, const char *table, struct string_list *out,
+                       struct error *err) {
+    struct string_list pairs = {0};
+    TRY(list_schema(arena, remote, LIST_PRIMARY_KEY, table, LISTED_KEY_POSITION, &pairs, err));
+    *out = (struct string_list){0};
+    for (unsigned long position = 1; position <= pairs.count / 2; position++)
+        for (size_t i = 0; i < pairs.count; i += 2)
+            if (strtoul(pairs.items[i + 1], NULL, 10) == position)
+                LIST_PUSH(arena, out, pairs.items[i]);
+    return 0;
+}

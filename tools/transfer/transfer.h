@@ -1,0 +1,45 @@
+/* What import and export have in common: their start, and the warehouse's end of the job. */
+#pragma once
+
+#include "catalog/table/sink.h"
+#include "catalog/txn/txn.h"
+#include "tools/transfer/remote.h"
+
+struct transfer {
+    struct arena *arena;
+    struct transfer_options options;
+    struct address address;
+    struct remote *remote;
+    struct warehouse *warehouse;
+    struct table_name table;
+    struct string_list partition_keys, partition_values; /* the values are those of the first keys */
+    size_t mappers;                                      /* 0 if not given */
+    _Atomic uint64_t rows;
+    _Atomic int64_t next_report; /* in seconds */
+};
+
+/* Parses the arguments and runs `job`; all that it leaves in the transfer's arena is then freed. */
+MUST_CHECK int transfer_run(enum transfer_direction direction, int argc, char **argv,
+                            int (*job)(struct transfer *transfer, struct error *err), struct error *err);
+/* Connects to the database, then opens the warehouse. */
+MUST_CHECK int transfer_open(struct transfer *transfer, bool create_warehouse, struct error *err);
+/* Counts rows, from any thread, and reports the total on standard error now and then. */
+void transfer_progress(struct transfer *transfer, size_t rows);
+/* Tells the user and the warehouse's log. */
+void transfer_report(struct transfer *transfer, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A database's name for something as a Hive name: in lower case, with "_" for punctuation. */
+const char *hive_name(struct arena *arena, const char *name);
+/* names.count if it is not among them. */
+size_t name_place(struct string_list names, const char *name);
+/* Gives, for each name of `from`, its place in `to`. They go by name if all are there; otherwise in order, if `from`
+ * has `in_order_count` names and none is found in another place. */
+MUST_CHECK int match_names(struct arena *arena, struct string_list from, struct string_list to, size_t in_order_count,
+                           size_t **places, struct error *err);
+
+/* Append HiveQL. The condition selects the partitions that the flags name, and is TRUE if they name none. */
+void hiveql_name(struct buffer *sql, const char *name);
+void hiveql_table(struct buffer *sql, const struct table *table);
+void hiveql_partition_condition(struct buffer *sql, const struct transfer *transfer);
+/* Runs a SELECT, whose rows go to the sink. */
+MUST_CHECK int hiveql_select(struct transfer *transfer, struct slice sql, struct row_sink *sink, struct error *err);
