@@ -47,14 +47,16 @@ static inline void skip_plain_bytes(struct slice *rest) {
         *rest = slice_skip(*rest, 1);
 }
 
-static inline bool skip_string(struct slice *rest) {
+static inline bool skip_string(struct slice *rest, bool strict) {
     if (!take(rest, '"'))
         return false;
     for (;;) {
         skip_plain_bytes(rest);
         if (take(rest, '"'))
             return true;
-        if (rest->size < 2 || (!escaped_bytes[(uint8_t)rest->data[1]] && code_unit(*rest) < 0))
+        if (rest->size < 2)
+            return false;
+        if (rest->data[1] == 'u' ? code_unit(*rest) < 0 : strict && !escaped_bytes[(uint8_t)rest->data[1]])
             return false;
         *rest = slice_skip(*rest, 2);
     }
@@ -84,27 +86,28 @@ static inline bool skip_word(struct slice *rest, struct slice word) {
     return present;
 }
 
-static bool skip_container(struct slice *rest, int depth) {
+static bool skip_container(struct slice *rest, const struct json_cursor *outer) {
     struct json_cursor cursor = json_open(*rest, rest->data[0]);
     struct slice key, value;
-    cursor.depth = depth + 1;
-    cursor.malformed |= depth >= JSON_MAX_NESTING;
+    cursor.depth = outer->depth + 1;
+    cursor.strict = outer->strict;
+    cursor.malformed |= outer->depth >= JSON_MAX_NESTING;
     while (json_next(&cursor, &key, &value)) {
     }
     *rest = cursor.rest;
     return !cursor.malformed;
 }
 
-static ALWAYS_INLINE bool skip_value(struct slice *rest, int depth) {
+static ALWAYS_INLINE bool skip_value(struct slice *rest, const struct json_cursor *outer) {
     struct slice inner;
     bool valid;
     switch (rest->size ? rest->data[0] : 0) {
     case '"':
-        return skip_string(rest);
+        return skip_string(rest, outer->strict);
     case '{':
     case '[':
         inner = *rest; /* lets the caller's slice stay in registers */
-        valid = skip_container(&inner, depth);
+        valid = skip_container(&inner, outer);
         *rest = inner;
         return valid;
     case 't':
@@ -118,10 +121,10 @@ static ALWAYS_INLINE bool skip_value(struct slice *rest, int depth) {
     }
 }
 
-static ALWAYS_INLINE bool take_value(struct slice *rest, int depth, struct slice *value) {
+static ALWAYS_INLINE bool take_value(struct slice *rest, const struct json_cursor *outer, struct slice *value) {
     skip_blanks(rest);
     const char *start = rest->data;
-    if (!skip_value(rest, depth))
+    if (!skip_value(rest, outer))
         return false;
     *value = slice_between(start, rest->data);
     skip_blanks(rest);
@@ -129,7 +132,7 @@ static ALWAYS_INLINE bool take_value(struct slice *rest, int depth, struct slice
 }
 
 bool json_take_value(struct slice *rest, struct slice *value) {
-    return take_value(rest, 0, value);
+    return take_value(rest, &(struct json_cursor){0}, value);
 }
 
 struct json_cursor json_open(struct slice text, char opener) {
@@ -139,10 +142,10 @@ struct json_cursor json_open(struct slice text, char opener) {
     return (struct json_cursor){text, opener == '{' ? '}' : ']', .malformed = !opened};
 }
 
-static inline bool take_key(struct slice *rest, struct slice *key) {
+static inline bool take_key(struct slice *rest, bool strict, struct slice *key) {
     skip_blanks(rest);
     const char *start = rest->data;
-    if (!skip_string(rest))
+    if (!skip_string(rest, strict))
         return false;
     *key = slice_between(start, rest->data);
     skip_blanks(rest);
@@ -153,8 +156,8 @@ bool json_next(struct json_cursor *cursor, struct slice *key, struct slice *valu
     if (cursor->malformed || take(&cursor->rest, cursor->closer))
         return false;
     struct slice rest = cursor->rest;
-    bool valid = (!cursor->started || take(&rest, ',')) && (cursor->closer == ']' || take_key(&rest, key)) &&
-                 take_value(&rest, cursor->depth, value);
+    bool valid = (!cursor->started || take(&rest, ',')) &&
+                 (cursor->closer == ']' || take_key(&rest, cursor->strict, key)) && take_value(&rest, cursor, value);
     cursor->rest = rest;
     cursor->started = true;
     cursor->malformed = !valid;
@@ -186,7 +189,8 @@ struct slice json_text(struct arena *arena, struct slice value) {
         if (escaped && rest.data[1] == 'u') {
             end = utf8_put(end, take_character(&rest));
         } else {
-            *end++ = escaped ? escaped_bytes[(uint8_t)rest.data[1]] : rest.data[0];
+            char byte = rest.data[escaped];
+            *end++ = escaped && escaped_bytes[(uint8_t)byte] ? escaped_bytes[(uint8_t)byte] : byte;
             rest = slice_skip(rest, 1 + escaped);
         }
     }

@@ -13,6 +13,7 @@ struct json_cursor {
     struct slice rest; /* after the last step, what follows the object or array */
     char closer;
     int depth;
+    bool strict; /* set it to refuse an unknown escape, which otherwise stands for its second character */
     bool started, malformed;
 };
 

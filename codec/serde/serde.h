@@ -5,7 +5,7 @@
 #include "codec/base/properties.h"
 #include "codec/value/vector.h"
 
-enum serde_kind { SERDE_DELIMITED, SERDE_CSV, SERDE_REGEX, SERDE_JSON };
+enum serde_kind { SERDE_DELIMITED, SERDE_CSV, SERDE_REGEX, SERDE_JSON, SERDE_MULTI_DELIMITED };
 
 /* A row format bound to its columns. It never changes, so threads share it. */
 struct serde;
@@ -19,7 +19,7 @@ MUST_CHECK int serde_open(struct arena *arena, enum serde_kind kind, const struc
 
 /* What a row format expects, for those who convert other text into it. */
 struct serde_syntax {
-    enum serde_kind kind;
+    enum serde_kind kind; /* MULTI_DELIMITED shows as DELIMITED */
     struct column_list columns;
     struct slice field_delimiter;       /* DELIMITED and CSV; one byte, except for MultiDelimitSerDe */
     char item_delimiter, key_delimiter; /* DELIMITED */

@@ -243,6 +243,12 @@ int cast_value(struct arena *arena, const struct type *from, struct value value,
     return 0;
 }
 
+struct value cast_leniently(struct arena *arena, const struct type *from, struct value value, const struct type *to) {
+    struct value out;
+    convert(arena, from, &value, to, &out);
+    return out;
+}
+
 /* The quick loops below run over NULL rows too, which hold zero and yield zero. Each returns false if some row needs
  * the general path, which then does the whole vector again. */
 

@@ -15,3 +15,4 @@ MUST_CHECK int cast_vector(struct arena *arena, const struct vector *from, struc
                            enum cast_mode mode, struct error *err);
 MUST_CHECK int cast_value(struct arena *arena, const struct type *from, struct value value, const struct type *to,
                           enum cast_mode mode, struct value *out, struct error *err);
+struct value cast_leniently(struct arena *arena, const struct type *from, struct value value, const struct type *to);

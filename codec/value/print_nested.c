@@ -124,6 +124,13 @@ static void append_json_key(struct buffer *out, const struct type *type, const s
 }
 
 static void append_items(struct buffer *out, const struct type *type, struct items items, enum notation notation) {
+    if (type->is_union && notation == NOTATION_CLI) {
+        size_t chosen = union_choice(items);
+        buffer_printf(out, "{%zu:", chosen - 1);
+        append_item(out, item_type(type, chosen), &items.values[chosen], notation);
+        buffer_append_byte(out, '}');
+        return;
+    }
     buffer_append_byte(out, type->kind == TYPE_ARRAY ? '[' : '{');
     for (size_t i = 0; i < items.count; i++) {
         bool is_key = type->kind == TYPE_MAP && i % 2 == 0;

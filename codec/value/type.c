@@ -69,11 +69,19 @@ const struct type *type_struct(struct arena *arena, struct column_list fields) {
     return type_new(arena, (struct type){TYPE_STRUCT, LAYOUT_NESTED, .fields = fields});
 }
 
+const struct type *type_union(struct arena *arena, struct column_list alternatives) {
+    struct column_list fields = {0};
+    LIST_PUSH(arena, &fields, (struct column){"tag", type_of(TYPE_TINYINT)});
+    for (size_t i = 0; i < alternatives.count; i++)
+        LIST_PUSH(arena, &fields, (struct column){arena_printf(arena, "tag_%zu", i), alternatives.items[i].type});
+    return type_new(arena, (struct type){TYPE_STRUCT, LAYOUT_NESTED, .fields = fields, .is_union = true});
+}
+
 bool type_equal(const struct type *a, const struct type *b) {
     if (a == b)
         return true;
     if (a->kind != b->kind || a->precision != b->precision || a->scale != b->scale || a->length != b->length ||
-        a->fields.count != b->fields.count)
+        a->fields.count != b->fields.count || a->is_union != b->is_union)
         return false;
     for (size_t i = 0; i < a->fields.count; i++)
         if (strcmp(a->fields.items[i].name, b->fields.items[i].name) != 0 ||
@@ -99,7 +107,7 @@ static void append_field_name(struct buffer *out, const char *name) {
 }
 
 static void append_name(struct buffer *out, const struct type *type) {
-    buffer_append(out, slice_of(kind_names[type->kind]));
+    buffer_append(out, slice_of(type->is_union ? "uniontype" : kind_names[type->kind]));
     if (type->kind == TYPE_DECIMAL)
         buffer_printf(out, "(%d,%d)", type->precision, type->scale);
     if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR)
@@ -113,12 +121,14 @@ static void append_name(struct buffer *out, const struct type *type) {
     }
     if (type->element)
         append_name(out, type->element);
-    LIST_EACH (field, &type->fields) {
-        if (field != type->fields.items)
+    for (size_t first = type->is_union, i = first; i < type->fields.count; i++) {
+        if (i > first)
             buffer_append_byte(out, ',');
-        append_field_name(out, field->name);
-        buffer_append_byte(out, ':');
-        append_name(out, field->type);
+        if (!type->is_union) {
+            append_field_name(out, type->fields.items[i].name);
+            buffer_append_byte(out, ':');
+        }
+        append_name(out, type->fields.items[i].type);
     }
     buffer_append_byte(out, '>');
 }
@@ -184,25 +194,21 @@ static const struct type *take_decimal(struct arena *arena, struct slice *rest) 
     return type_decimal(arena, precision, scale);
 }
 
-static const struct type *take_fields(struct arena *arena, struct slice *rest, int depth) {
+static const struct type *take_fields(struct arena *arena, struct slice *rest, bool is_union, int depth) {
     struct column_list fields = {0};
-    if (take(rest, '>'))
+    if (!is_union && take(rest, '>'))
         return type_struct(arena, fields);
     do {
-        struct column field = {take_field_name(arena, rest)};
+        struct column field = {is_union ? "" : take_field_name(arena, rest)};
         field.type = field.name ? take_type(arena, rest, depth) : NULL;
         if (!field.type)
             return NULL;
         LIST_PUSH(arena, &fields, field);
     } while (take(rest, ','));
-    return take(rest, '>') ? type_struct(arena, fields) : NULL;
+    return take(rest, '>') ? (is_union ? type_union : type_struct)(arena, fields) : NULL;
 }
 
-static const struct type *take_nested(struct arena *arena, struct slice *rest, enum type_kind kind, int depth) {
-    if (depth > TYPE_MAX_NESTING || !take(rest, '<'))
-        return NULL;
-    if (kind == TYPE_STRUCT)
-        return take_fields(arena, rest, depth);
+static const struct type *take_collection(struct arena *arena, struct slice *rest, enum type_kind kind, int depth) {
     const struct type *key = kind == TYPE_MAP ? take_type(arena, rest, depth) : NULL;
     if (kind == TYPE_MAP && !(key && take(rest, ',')))
         return NULL;
@@ -217,10 +223,11 @@ static const struct type *take_type(struct arena *arena, struct slice *rest, int
     enum type_kind kind = 0;
     while (kind < TYPE_KIND_COUNT && !slice_is_word(word, kind_names[kind]))
         kind++;
+    bool opens = kind >= TYPE_ARRAY && depth < TYPE_MAX_NESTING && take(rest, '<');
     int length;
     switch (kind) {
     case TYPE_KIND_COUNT:
-        return NULL;
+        return opens && slice_is_word(word, "uniontype") ? take_fields(arena, rest, true, depth + 1) : NULL;
     case TYPE_DECIMAL:
         return take_decimal(arena, rest);
     case TYPE_CHAR:
@@ -231,8 +238,9 @@ static const struct type *take_type(struct arena *arena, struct slice *rest, int
         return NULL;
     case TYPE_ARRAY:
     case TYPE_MAP:
+        return opens ? take_collection(arena, rest, kind, depth + 1) : NULL;
     case TYPE_STRUCT:
-        return take_nested(arena, rest, kind, depth + 1);
+        return opens ? take_fields(arena, rest, false, depth + 1) : NULL;
     default:
         return type_of(kind);
     }

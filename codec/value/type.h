@@ -60,6 +60,7 @@ struct type {
     const struct type *key;     /* MAP */
     const struct type *element; /* ARRAY's elements, MAP's values */
     struct column_list fields;  /* STRUCT */
+    bool is_union;              /* a STRUCT that stands for a UNIONTYPE */
 };
 
 /* Of a kind that takes no parameters. */
@@ -69,6 +70,9 @@ const struct type *type_sized(struct arena *arena, enum type_kind char_or_varcha
 const struct type *type_array(struct arena *arena, const struct type *element);
 const struct type *type_map(struct arena *arena, const struct type *key, const struct type *element);
 const struct type *type_struct(struct arena *arena, struct column_list fields);
+/* A STRUCT of a TINYINT "tag", then "tag_0", "tag_1"..., of which all but the chosen one are NULL. The alternatives'
+ * names are ignored. */
+const struct type *type_union(struct arena *arena, struct column_list alternatives);
 
 bool type_equal(const struct type *a, const struct type *b);
 /* As DESCRIBE prints it: "map<string,decimal(4,1)>". */

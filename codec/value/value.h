@@ -30,6 +30,11 @@ static inline const struct type *item_type(const struct type *type, size_t index
     return type->kind == TYPE_MAP && index % 2 == 0 ? type->key : type->element;
 }
 
+/* Which of a UNIONTYPE's items is the chosen one. */
+static inline size_t union_choice(struct items items) {
+    return MIN((size_t)items.values[0].integer, items.count - 2) + 1;
+}
+
 /* A total order: NULL first, -0.0 equal to 0.0, NaN equal to itself and above every number. */
 int value_compare(const struct type *type, const struct value *a, const struct value *b);
 /* Equal for values that compare equal. Not Hive's hash(). */

@@ -1,0 +1,97 @@
+/* What the row formats share. serde.c reads the properties; decoder.c finds records and column.c makes vectors of
+ * fields, for every format; delimited.c, csv.c, pattern.c and json_rows.c each add one format's own rules. */
+#pragma once
+
+#include "codec/base/regex.h"
+#include "codec/serde/lines.h"
+#include "codec/serde/scanner.h"
+#include "codec/serde/serde.h"
+#include "codec/value/parse.h"
+
+/* How a record came apart. */
+struct split {
+    size_t fields;
+    bool malformed;
+};
+
+struct row_format {
+    /* Reads the format's own properties into the serde. */
+    int (*configure)(struct arena *arena, struct serde *serde, const struct properties *properties, struct error *err);
+    /* Sets a slice for each column that the record has a field for; they start out NULL. BUFFER_PADDING bytes after
+     * each must be readable. */
+    int (*split)(struct decoder *decoder, struct slice record, struct slice *fields, struct split *out,
+                 struct error *err);
+    /* A primitive field without its quotes or escapes, padded alike. NULL if split leaves none. */
+    struct slice (*unwrap)(struct decoder *decoder, struct slice field);
+    /* Returns the worst reading of any item; an unreadable item is NULL. NULL for a format without nested types. */
+    enum reading (*read_nested)(struct decoder *decoder, const struct type *type, struct slice field,
+                                struct value *out);
+    /* NULL for a format that only reads. */
+    struct line_style (*style)(struct arena *arena, const struct serde *serde, struct encoder_options options);
+};
+
+extern const struct row_format delimited_format, csv_format, pattern_format, json_format;
+struct line_style delimited_style(struct arena *arena, const struct serde *serde, struct encoder_options options);
+
+enum { MAX_SEPARATORS = 154 };
+
+struct serde {
+    struct serde_syntax syntax;
+    const struct row_format *format;
+    bool long_delimiter;                               /* field.delim means all of its text, not its first character */
+    char separators[MAX_SEPARATORS];                   /* DELIMITED: by depth, starting with the one between fields */
+    bool base64;                                       /* how BINARY is stored */
+    const struct timestamp_formats *timestamp_formats; /* or NULL */
+    const struct regex *regex;
+    bool doubles_quotes; /* CSV: no escapeChar was given */
+};
+
+/* Whether the scanner's marks are the fields, so that no record needs splitting. */
+static inline bool serde_is_marked(const struct serde *serde) {
+    return serde->syntax.kind == SERDE_DELIMITED && serde->syntax.field_delimiter.size == 1;
+}
+
+struct decoder {
+    const struct serde *serde;
+    struct arena *scratch; /* emptied for each batch */
+    bool wants_fields;
+    struct charset *charset; /* or NULL */
+    struct matcher *matcher; /* or NULL */
+
+    struct chunk chunk;
+    size_t next_offset, next_record; /* where the next batch starts */
+
+    /* The batch. Row r lies between marks[row_marks[r]] and marks[row_marks[r + 1]]. */
+    size_t rows;
+    const struct scanner *scanner;
+    struct buffer *mark_room;
+    const uint32_t *marks;
+    uint32_t row_marks[1 + BATCH_ROWS + SCAN_BLOCK];
+    bool needs_unwrapping;
+    struct slice *table; /* unless the serde is marked: the fields, row by row */
+    struct split *splits;
+
+    struct slice fields[BATCH_ROWS]; /* of the column being read */
+    uint64_t unreadable;
+    struct row_fault fault; /* the first one met in the batch */
+};
+
+/* Sets a column's fields for the selected rows, unwrapped if it is primitive, and out->nulls. A NULL one is zero. */
+void decoder_fields(struct decoder *decoder, size_t column, const row_index *rows, size_t count, struct slice *fields,
+                    struct vector *out);
+/* Keeps the fault if it comes before any other. */
+void decoder_note_fault(struct decoder *decoder, struct row_fault fault);
+
+/* Of unwrapped text. */
+enum reading read_primitive_field(struct decoder *decoder, const struct type *type, struct slice text,
+                                  struct value *out);
+/* Makes a MAP of keys and values in turn. A NULL key, or a repeated one, is dropped with its value. */
+enum reading finish_map(struct decoder *decoder, const struct type *type, struct value *items, size_t count,
+                        struct value *out);
+
+static inline enum reading worse_reading(enum reading a, enum reading b) {
+    return MAX(a, b);
+}
+
+/* For a value that a strict encoder refuses. */
+MUST_CHECK int fail_unwritable(struct error *err, const struct column *column, struct slice text, const char *reason);

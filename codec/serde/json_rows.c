@@ -1,0 +1,159 @@
+/* JsonSerDe: an object on each line, whose keys name the columns in any case. Other keys are ignored. */
+#include "codec/base/json.h"
+#include "codec/serde/internal.h"
+#include "codec/value/print.h"
+
+static int configure(struct arena *arena, struct serde *serde, const struct properties *properties, struct error *err) {
+    (void)arena;
+    struct slice binary = slice_of(properties_get(properties, "json.binary.format", "base64"));
+    serde->base64 = slice_is_word(binary, "base64");
+    if (!serde->base64 && !slice_is_word(binary, "rawstring"))
+        return fail(err, EINVAL, "json.binary.format must be base64 or rawstring");
+    return 0;
+}
+
+/* The name is in lower case. */
+static inline bool key_names(struct slice key, const char *name) {
+    for (size_t i = 0; i < key.size; i++) {
+        char byte = key.data[i];
+        if (!name[i] || name[i] != ((unsigned)(byte - 'A') < 26 ? byte | 0x20 : byte))
+            return false;
+    }
+    return !name[key.size];
+}
+
+/* Searches from where the key is if they come in order. Returns columns.count for a key that names none. */
+static size_t column_of_key(struct decoder *decoder, struct column_list columns, struct slice key, size_t expected) {
+    if (expected < columns.count && key_names((struct slice){key.data + 1, key.size - 2}, columns.items[expected].name))
+        return expected;
+    key = json_text(decoder->scratch, key);
+    for (size_t step = 0, i = expected; step < columns.count; step++, i++) {
+        i = i < columns.count ? i : 0;
+        if (key_names(key, columns.items[i].name))
+            return i;
+    }
+    int64_t position; /* Hive 2 wrote columns under such internal names */
+    if (slice_starts_with(key, SLICE("_col")) && parse_integer(slice_skip(key, 4), &position) && position >= 0)
+        return MIN((size_t)position, columns.count);
+    return columns.count;
+}
+
+static bool split_object(struct decoder *decoder, struct column_list columns, struct slice text, struct slice *fields) {
+    struct json_cursor cursor = json_open(text, '{');
+    cursor.strict = true;
+    size_t expected = 0;
+    for (struct slice key, value; json_next(&cursor, &key, &value);) {
+        size_t column = column_of_key(decoder, columns, key, expected);
+        if (column == columns.count)
+            continue;
+        fields[column] = value.data[0] == 'n' ? (struct slice){0} : value;
+        expected = column + 1;
+    }
+    return !cursor.malformed && !slice_trim(cursor.rest).size;
+}
+
+static int split(struct decoder *decoder, struct slice record, struct slice *fields, struct split *out,
+                 struct error *err) {
+    (void)err;
+    struct column_list columns = decoder->serde->syntax.columns;
+    if (split_object(decoder, columns, record, fields)) {
+        out->fields = columns.count;
+    } else {
+        memset(fields, 0, columns.count * sizeof *fields);
+        out->malformed = slice_trim(record).size > 0;
+    }
+    return 0;
+}
+
+static struct slice unquote(struct decoder *decoder, struct slice field) {
+    return json_text(decoder->scratch, field);
+}
+
+static enum reading read_value(struct decoder *decoder, const struct type *type, struct slice text, struct value *out);
+
+static enum reading read_struct(struct decoder *decoder, const struct type *type, struct slice text,
+                                struct value *out) {
+    size_t count = type->fields.count;
+    struct slice *fields = ARENA_ARRAY(decoder->scratch, struct slice, count);
+    struct value *items = ARENA_ARRAY(decoder->scratch, struct value, count);
+    enum reading reading = READ_EXACT;
+    split_object(decoder, type->fields, text, fields);
+    for (size_t i = 0; i < count; i++)
+        reading = worse_reading(reading, read_value(decoder, item_type(type, i), fields[i], &items[i]));
+    *out = (struct value){.items = {items, count}};
+    return reading;
+}
+
+static enum reading read_collection(struct decoder *decoder, const struct type *type, struct slice text,
+                                    struct value *out) {
+    struct json_cursor cursor = json_open(text, text.data[0]);
+    struct {
+        LIST_OF(struct value);
+    } items = {0};
+    enum reading reading = READ_EXACT;
+    struct value item;
+    for (struct slice key, value; json_next(&cursor, &key, &value);) {
+        if (type->kind == TYPE_MAP) {
+            reading = worse_reading(reading, read_value(decoder, type->key, key, &item));
+            LIST_PUSH(decoder->scratch, &items, item);
+        }
+        reading = worse_reading(reading, read_value(decoder, type->element, value, &item));
+        LIST_PUSH(decoder->scratch, &items, item);
+    }
+    if (type->kind == TYPE_MAP)
+        return worse_reading(reading, finish_map(decoder, type, items.items, items.count, out));
+    *out = (struct value){.items = {items.items, items.count}};
+    return reading;
+}
+
+static enum reading read_value(struct decoder *decoder, const struct type *type, struct slice text, struct value *out) {
+    *out = NULL_VALUE;
+    if (!text.data || text.data[0] == 'n')
+        return READ_EXACT;
+    if (type->layout != LAYOUT_NESTED)
+        return read_primitive_field(decoder, type, unquote(decoder, text), out);
+    if (text.data[0] != (type->kind == TYPE_ARRAY ? '[' : '{'))
+        return READ_INVALID;
+    return type->kind == TYPE_STRUCT ? read_struct(decoder, type, text, out)
+                                     : read_collection(decoder, type, text, out);
+}
+
+static int append_cell(void *context, const struct cell *cell, struct buffer *out, struct error *err) {
+    (void)err;
+    const struct serde *serde = context;
+    bool printed_real = cell->column->type->layout == LAYOUT_REAL && cell->type->kind == TYPE_STRING;
+    if (printed_real && cell->value.text.data[cell->value.text.size - 1] <= '9') /* not NaN or Infinity */
+        buffer_append(out, cell->value.text);
+    else if (cell->type->kind == TYPE_BINARY && serde && !serde->base64)
+        json_print_string(out, cell->value.text);
+    else
+        value_print_json(out, cell->type, &cell->value);
+    return 0;
+}
+
+struct line_style json_line_style(struct arena *arena, struct column_list columns) {
+    struct slice *joints = ARENA_ARRAY(arena, struct slice, columns.count + 1);
+    struct buffer text = {0};
+    for (size_t i = 0; i < columns.count; i++, text.size = 0) {
+        buffer_append_byte(&text, i ? ',' : '{');
+        json_print_string(&text, slice_of(columns.items[i].name));
+        buffer_append_byte(&text, ':');
+        joints[i] = arena_slice(arena, buffer_slice(&text));
+    }
+    buffer_free(&text);
+    joints[columns.count] = SLICE("}\n");
+    return (struct line_style){.opening = joints[0],
+                               .joints = joints + 1,
+                               .null_text = SLICE("null"),
+                               .bare_kinds = KIND_BIT(TYPE_FLOAT) - 1,
+                               .append = append_cell};
+}
+
+static struct line_style style(struct arena *arena, const struct serde *serde, struct encoder_options options) {
+    (void)options;
+    struct line_style result = json_line_style(arena, serde->syntax.columns);
+    result.context = (void *)serde;
+    return result;
+}
+
+const struct row_format json_format = {configure, split, unquote, read_value, style};

@@ -1,0 +1,123 @@
+#include "codec/serde/printer.h"
+
+#include "codec/base/base64.h"
+#include "codec/serde/lines.h"
+#include "codec/value/print.h"
+
+struct printer {
+    enum print_style style;
+    struct column_list columns;
+    struct lines *lines;
+    struct buffer *text; /* one cell, before it is escaped */
+};
+
+bool print_style_named(const char *name, enum print_style *style) {
+    static const char *const names[] = {
+        [PRINT_CLI] = "cli", [PRINT_TSV] = "tsv", [PRINT_CSV] = "csv", [PRINT_JSONL] = "jsonl"};
+    for (*style = 0; *style < COUNT_OF(names); ++*style)
+        if (strcmp(name, names[*style]) == 0)
+            return true;
+    return false;
+}
+
+static void append_tsv(struct buffer *out, struct slice text) {
+    char *start = buffer_reserve(out, 2 * text.size), *end = start;
+    for (size_t i = 0; i < text.size; i++) {
+        char byte = text.data[i], letter = byte == '\t' ? 't' : byte == '\n' ? 'n' : byte == '\r' ? 'r' : 0;
+        if (letter)
+            *end++ = '\\';
+        *end++ = letter ? letter : byte;
+    }
+    out->size += (size_t)(end - start);
+}
+
+static void append_csv(struct buffer *out, struct slice text) {
+    bool quoted = text.size == 0;
+    for (size_t i = 0; i < text.size && !quoted; i++)
+        quoted = text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
+    if (!quoted) {
+        buffer_append(out, text);
+        return;
+    }
+    char *start = buffer_reserve(out, 2 * text.size + 2), *end = start;
+    *end++ = '"';
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '"')
+            *end++ = '"';
+        *end++ = text.data[i];
+    }
+    *end++ = '"';
+    out->size += (size_t)(end - start);
+}
+
+static void append_text(const struct printer *printer, struct slice text, struct buffer *out) {
+    (printer->style == PRINT_CSV ? append_csv : printer->style == PRINT_TSV ? append_tsv : buffer_append)(out, text);
+}
+
+/* To lose nothing, CSV has BINARY in base64 and nested values as true JSON. */
+static int append_cell(void *context, const struct cell *cell, struct buffer *out, struct error *err) {
+    (void)err;
+    const struct printer *printer = context;
+    struct buffer *text = printer->text;
+    text->size = 0;
+    if (printer->style == PRINT_CSV && cell->type->kind == TYPE_BINARY) {
+        char *start = buffer_reserve(text, base64_encoded_size(cell->value.text.size));
+        text->size = (size_t)(base64_encode(start, cell->value.text) - start);
+    } else if (printer->style == PRINT_CSV && cell->type->layout == LAYOUT_NESTED) {
+        value_print_json(text, cell->type, &cell->value);
+    } else {
+        value_print(text, cell->type, &cell->value);
+    }
+    append_text(printer, buffer_slice(text), out);
+    return 0;
+}
+
+static struct line_style table_style(struct printer *printer) {
+    struct line_style style = {.separator = SLICE("\t"),
+                               .null_text = SLICE("NULL"),
+                               .bare_kinds = PRIMITIVE_KINDS & ~KIND_BIT(TYPE_CHAR),
+                               .append = append_cell,
+                               .context = printer};
+    if (printer->style == PRINT_TSV) {
+        style.null_text = SLICE("\\N");
+        style.specials = SLICE("\t\n\r");
+    } else if (printer->style == PRINT_CSV) {
+        style.separator = SLICE(",");
+        style.null_text = style.reserved = SLICE("");
+        style.specials = SLICE(",\"\n\r");
+        style.bare_kinds &= ~KIND_BIT(TYPE_BINARY);
+    }
+    return style;
+}
+
+struct printer *printer_new(struct arena *arena, enum print_style style, struct column_list columns) {
+    struct printer *printer = ARENA_NEW(arena, struct printer);
+    *printer = (struct printer){style, columns, .text = buffer_in(arena)};
+    printer->lines =
+        lines_new(arena, columns, style == PRINT_JSONL ? json_line_style(arena, columns) : table_style(printer));
+    return printer;
+}
+
+void printer_header(struct printer *printer, struct buffer *out) {
+    if (printer->style == PRINT_JSONL)
+        return;
+    for (size_t i = 0; i < printer->columns.count; i++) {
+        if (i > 0)
+            buffer_append_byte(out, printer->style == PRINT_CSV ? ',' : '\t');
+        append_text(printer, slice_of(printer->columns.items[i].name), out);
+    }
+    buffer_append_byte(out, '\n');
+}
+
+void printer_write(struct printer *printer, const struct vector *columns, const row_index *rows, size_t count,
+                   struct buffer *out) {
+    struct error unused;
+    int code = lines_write(printer->lines, columns, rows, count, out, NULL, &unused);
+    assert(code == 0);
+    (void)code;
+}
+
+bool printer_takes_text(const struct printer *printer, size_t column) {
+    const struct type *type = printer->columns.items[column].type;
+    return type_is_numeric(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP;
+}
