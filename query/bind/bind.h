@@ -31,6 +31,7 @@ struct bound_query {
     struct column_list columns; /* named as CREATE TABLE AS names them: _c0 and so on where there is no alias */
     struct string_list origins; /* for each column, the table alias that a * took it from, or NULL: for headers */
     int64_t offset;
+    const struct rows_plan *written_rows; /* of a bare VALUES, before each column was given one type; or NULL */
     /* Set by the caller before bind_finish if the rows go to a sink that takes a number or date as the STRING that
      * prints it. The plan's outputs may then be STRING where `columns` says otherwise. */
     bool sink_takes_text;
@@ -63,15 +64,15 @@ MUST_CHECK int bind_targets(const struct bind_context *context, struct bound_que
 MUST_CHECK int bind_finish(const struct bind_context *context, struct bound_query *queries, size_t count,
                            struct error *err);
 
-/* For CREATE VIEW: the query's columns, and its text with each * spelled out, so that the view keeps its shape when a
- * table gains columns. `statement` is the text that was parsed. */
+/* For CREATE VIEW: the query's columns, and its text with each * and each table's database spelled out, so that the
+ * view keeps its meaning. `statement` is the text that was parsed. */
 MUST_CHECK int bind_view(const struct bind_context *context, const struct ast_query *query, struct slice statement,
                          struct column_list *columns, const char **expanded, struct error *err);
 /* For CREATE TEMPORARY MACRO: checks that the body binds. */
 MUST_CHECK int bind_check_macro(const struct bind_context *context, const struct ast_macro *macro, struct error *err);
 /* Evaluates an expression that reads no table. */
-MUST_CHECK int bind_constant(const struct bind_context *context, const struct ast_expr *expr, const struct type **type,
-                             struct value *value, struct error *err);
+MUST_CHECK int bind_constant_value(const struct bind_context *context, const struct ast_expr *expr,
+                                   const struct type **type, struct value *value, struct error *err);
 /* Keeps those of the partitions whose values satisfy the predicate, and lowers *count. */
 MUST_CHECK int bind_filter_partitions(const struct bind_context *context, const struct table *table,
                                       const struct ast_expr *predicate, const struct partition **partitions,

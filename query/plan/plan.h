@@ -41,6 +41,7 @@ struct scan_plan {
         LIST_OF(struct scan_column);
     } columns;
     struct expr_list filters; /* all must hold; each reads only the rows that passed those before it */
+    double table_rows;        /* an estimate, for the partitions that are left */
 };
 
 /* VALUES makes one row from each list of expressions. EXPAND makes one from each, for every input row. */
@@ -160,15 +161,18 @@ struct script_plan {
     const struct serde *input_format, *output_format;
 };
 
+struct plan_list {
+    LIST_OF(struct plan *);
+};
+
 struct plan {
     enum plan_kind kind;
-    struct {
-        LIST_OF(struct plan *);
-    } inputs;
+    struct plan_list inputs;
     /* The columns that this node hands on, in order. Any choice among those it makes and, for FILTER, JOIN, WINDOW,
      * SORT, LIMIT and GENERATE, those of its inputs. UNION ALL and SHARED rename their inputs' outputs by position. */
     struct variable_list outputs;
     double estimated_rows;
+    int depth; /* of the tree below, which the binder limits so that it may be walked by recursion */
     union {
         struct scan_plan scan;
         struct rows_plan values, expand;

@@ -15,7 +15,7 @@ int run_rollback(struct run *run, struct error *err) {
     if (table->handler)
         return fail_at(err, EINVAL, run->statement->table.offset, "the rows of table \"%s\" have no history",
                        table->name);
-    TRY(bind_constant(&run->binding, expr, &type, &version, err));
+    TRY(bind_constant_value(&run->binding, expr, &type, &version, err));
     if (!type_is_integer(type) || version.integer < 1)
         return fail_at(err, EINVAL, expr->offset, "ROLLBACK takes the number of a version; SHOW HISTORY %s lists them",
                        table->name);

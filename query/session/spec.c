@@ -21,7 +21,7 @@ static int key_value(struct run *run, const struct column *key, const struct ast
     struct value value;
     if (expr->kind == AST_COLUMN || (expr->kind == AST_CALL && !isalpha((unsigned char)expr->name[0])))
         return fail_at(err, EINVAL, expr->offset, "the value of partition key \"%s\" needs quotes", key->name);
-    TRY(bind_constant(&run->binding, expr, &type, &value, err));
+    TRY(bind_constant_value(&run->binding, expr, &type, &value, err));
     *out = NULL_VALUE;
     if (is_default_partition(type, value))
         return 0;

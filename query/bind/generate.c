@@ -1,0 +1,75 @@
+/* Table functions and TRANSFORM, which make columns of their own. */
+#include "codec/serde/serde.h"
+#include "query/bind/binder.h"
+
+static void add_column(struct arena *arena, struct column column, struct variable_list *variables,
+                       struct scope *scope) {
+    const struct variable *variable = variable_new(arena, column.name, column.type);
+    LIST_PUSH(arena, variables, variable);
+    LIST_PUSH(arena, scope, {.name = column.name, .variable = variable});
+}
+
+int bind_generator(struct binder *binder, const struct ast_expr *call, struct expr_list args,
+                   const struct ast_name_list *names, struct plan **plan, struct scope *scope) {
+    const struct planner *planner = &binder->planner;
+    *plan = plan_new(planner, PLAN_GENERATE, *plan, NULL);
+    struct generate_plan *generate = &(*plan)->generate;
+    generate->args = args;
+    TRY(bind_locate(binder, resolve_function(planner, call->name, &generate->args, &generate->function, binder->err),
+                    call->offset));
+    if (generate->function->kind != FUNCTION_TABLE || call->over || call->distinct)
+        return bind_fail(binder, call->offset, "this call of %s() does not make rows, as explode() does", call->name);
+    const struct column_list *fields = &generate->function->type->fields;
+    if (names->count > 0 && names->count != fields->count)
+        return bind_fail(binder, names->items[0].offset, "%s() gives %zu columns here, but %zu aliases follow it",
+                         call->name, fields->count, names->count);
+    for (size_t i = 0; i < fields->count; i++) {
+        struct column column = {names->count ? names->items[i].text : fields->items[i].name, fields->items[i].type};
+        add_column(planner->arena, column, &generate->variables, scope);
+    }
+    plan_refresh(planner, *plan);
+    return 0;
+}
+
+static int open_format(struct binder *binder, const struct ast_row_format *format, struct properties defaults,
+                       struct column_list columns, const struct serde **out) {
+    struct arena *arena = binder->planner.arena;
+    enum serde_kind kind = SERDE_DELIMITED;
+    if (format && format->serde_class)
+        TRY(serde_kind_of_class(format->serde_class, &kind, binder->err));
+    if (format)
+        properties_set_all(arena, &defaults, &format->properties);
+    else
+        properties_set(arena, &defaults, "field.delim", SLICE("\t"));
+    return serde_open(arena, kind, &defaults, columns, out, binder->err);
+}
+
+int bind_transform(struct binder *binder, const struct ast_transform *transform, struct expr_list args,
+                   struct plan **plan, struct scope *scope) {
+    struct arena *arena = binder->planner.arena;
+    const struct type *string = type_of(TYPE_STRING);
+    struct column_list sent = {0}, received = {0};
+    struct properties reading = {0};
+    LIST_EACH (arg, &args) {
+        if ((*arg)->type->kind == TYPE_VOID)
+            *arg = make_cast(&binder->planner, *arg, string);
+        LIST_PUSH(arena, &sent, {arena_printf(arena, "_col%zu", sent.count), (*arg)->type});
+    }
+    LIST_EACH (column, &transform->columns)
+        LIST_PUSH(arena, &received, {column->name.text, column->type ? column->type : string});
+    if (received.count == 0) {
+        LIST_PUSH(arena, &received, {"key", string});
+        LIST_PUSH(arena, &received, {"value", string});
+        properties_set(arena, &reading, "serialization.last.column.takes.rest", SLICE("true"));
+    }
+    *plan = plan_new(&binder->planner, PLAN_SCRIPT, *plan, NULL);
+    struct script_plan *script = &(*plan)->script;
+    *script = (struct script_plan){transform->command, args};
+    LIST_EACH (column, &received)
+        add_column(arena, *column, &script->variables, scope);
+    plan_refresh(&binder->planner, *plan);
+    int rc = open_format(binder, transform->input_format, (struct properties){0}, sent, &script->input_format);
+    if (rc == 0)
+        rc = open_format(binder, transform->output_format, reading, received, &script->output_format);
+    return bind_locate(binder, rc, transform->offset);
+}

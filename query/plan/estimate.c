@@ -1,0 +1,178 @@
+#include "query/plan/estimate.h"
+
+#include "query/plan/predicate.h"
+
+#include <math.h>
+
+static const double EQUAL_SHARE = 0.05, RANGE_SHARE = 0.35, PATTERN_SHARE = 0.1, UNKNOWN_SHARE = 0.5;
+static const double ROWS_PER_GROUP = 8, ROWS_PER_GENERATOR = 4;
+static const double TEXT_COMPARISON_COST = 2, TEXT_FUNCTION_COST = 10, DECODING_COST = 3;
+
+static bool is_range(const struct expr *expr) {
+    return expr_is_call(expr, "<") || expr_is_call(expr, "<=") || expr_is_call(expr, ">") || expr_is_call(expr, ">=");
+}
+
+static bool is_equality(const struct expr *expr) {
+    return expr_is_call(expr, "=") || expr_is_call(expr, "<=>");
+}
+
+double estimate_cost(const struct expr *expr) {
+    double cost = 0;
+    bool on_text = expr->type->layout >= LAYOUT_TEXT;
+    LIST_EACH (arg, &expr->args) {
+        cost += estimate_cost(*arg);
+        on_text |= (*arg)->type->layout >= LAYOUT_TEXT;
+    }
+    if (expr->args.count == 0)
+        return 0;
+    if (!on_text)
+        return cost + 1;
+    bool compares = is_range(expr) || is_equality(expr) || expr_is_call(expr, "!=") || expr_is_call(expr, "isnull") ||
+                    expr_is_call(expr, "isnotnull") || (expr->kind != EXPR_CALL && expr->kind != EXPR_CAST);
+    return cost + (compares ? TEXT_COMPARISON_COST : TEXT_FUNCTION_COST);
+}
+
+double estimate_selectivity(const struct expr *predicate) {
+    if (predicate->kind == EXPR_AND || predicate->kind == EXPR_OR) {
+        bool all = predicate->kind == EXPR_AND;
+        double product = 1;
+        LIST_EACH (arg, &predicate->args)
+            product *= all ? estimate_selectivity(*arg) : 1 - estimate_selectivity(*arg);
+        return all ? product : 1 - product;
+    }
+    if (predicate->kind == EXPR_IN)
+        return MIN(EQUAL_SHARE * (double)(predicate->args.count - 1), UNKNOWN_SHARE);
+    if (expr_is_call(predicate, "not"))
+        return 1 - estimate_selectivity(predicate->args.items[0]);
+    if (is_equality(predicate) || expr_is_call(predicate, "isnull"))
+        return EQUAL_SHARE;
+    if (expr_is_call(predicate, "!=") || expr_is_call(predicate, "isnotnull"))
+        return 1 - EQUAL_SHARE;
+    if (expr_is_call(predicate, "like") || expr_is_call(predicate, "rlike"))
+        return PATTERN_SHARE;
+    return is_range(predicate) ? RANGE_SHARE : UNKNOWN_SHARE;
+}
+
+static double condition_rank(const struct planner *planner, const struct expr *condition) {
+    if (expr_can_fail(condition) || expr_is_volatile(condition))
+        return INFINITY;
+    struct variable_list reads = {0};
+    expr_collect_variables(planner->arena, condition, &reads);
+    return (estimate_cost(condition) + DECODING_COST * (double)reads.count) /
+           MAX(1 - estimate_selectivity(condition), EQUAL_SHARE);
+}
+
+void order_conditions(const struct planner *planner, struct expr_list *conditions) {
+    double *ranks = ARENA_ARRAY(planner->arena, double, conditions->count);
+    for (size_t i = 0; i < conditions->count; i++) {
+        const struct expr *condition = conditions->items[i];
+        double rank = condition_rank(planner, condition);
+        size_t at = i;
+        for (; at > 0 && ranks[at - 1] > rank; at--) {
+            ranks[at] = ranks[at - 1];
+            conditions->items[at] = conditions->items[at - 1];
+        }
+        ranks[at] = rank;
+        conditions->items[at] = condition;
+    }
+}
+
+static double variable_domain(const struct plan *plan, const struct variable *variable) {
+    const struct expr *source = NULL;
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        return plan->scan.table_rows;
+    case PLAN_SHARED:
+        return variable_domain(plan_input(plan),
+                               plan_input(plan)->outputs.items[variable_list_find(&plan->outputs, variable)]);
+    case PLAN_PROJECT:
+        source = assignments_find(&plan->project, variable);
+        return estimate_domain(plan_input(plan), source);
+    case PLAN_AGGREGATE:
+        source = assignments_find(&plan->aggregate.keys, variable);
+        return source ? MAX(estimate_domain(plan_input(plan), source) / ROWS_PER_GROUP, plan->estimated_rows)
+                      : plan->estimated_rows;
+    default:
+        LIST_EACH (input, &plan->inputs)
+            if (variable_list_has(&(*input)->outputs, variable))
+                return variable_domain(*input, variable);
+        return plan->estimated_rows;
+    }
+}
+
+double estimate_domain(const struct plan *plan, const struct expr *expr) {
+    if (expr->kind == EXPR_VARIABLE)
+        return MAX(variable_domain(plan, expr->variable), 1);
+    /* Following every argument through every PROJECT could take exponential time. */
+    LIST_EACH (arg, &expr->args)
+        if ((*arg)->kind != EXPR_CONSTANT)
+            return estimate_domain(plan, *arg);
+    return 1;
+}
+
+/* Takes it that the side with fewer values holds each once, and the other refers to them. */
+static double join_rows(const struct plan *plan) {
+    const struct plan *left = plan->inputs.items[0], *right = plan->inputs.items[1];
+    double domain = 1;
+    LIST_EACH (key, &plan->join.keys)
+        domain = MAX(domain, MIN(estimate_domain(left, key->left), estimate_domain(right, key->right)));
+    double pairs = left->estimated_rows * right->estimated_rows / domain;
+    if (plan->join.residual)
+        pairs *= estimate_selectivity(plan->join.residual);
+    switch (plan->join.kind) {
+    case JOIN_INNER:
+        return pairs;
+    case JOIN_LEFT:
+        return MAX(pairs, left->estimated_rows);
+    case JOIN_RIGHT:
+        return MAX(pairs, right->estimated_rows);
+    case JOIN_FULL:
+        return MAX(pairs, MAX(left->estimated_rows, right->estimated_rows));
+    case JOIN_SEMI:
+    case JOIN_RIGHT_SEMI: {
+        double rows = (plan->join.kind == JOIN_SEMI ? left : right)->estimated_rows;
+        return MIN(MIN(pairs, rows * UNKNOWN_SHARE), rows);
+    }
+    case JOIN_ANTI:
+        return left->estimated_rows * UNKNOWN_SHARE;
+    case JOIN_RIGHT_ANTI:
+        return right->estimated_rows * UNKNOWN_SHARE;
+    default:
+        return left->estimated_rows;
+    }
+}
+
+static double node_rows(const struct plan *plan) {
+    double rows = 0;
+    LIST_EACH (input, &plan->inputs)
+        rows += (*input)->estimated_rows;
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        rows = plan->scan.table_rows;
+        LIST_EACH (filter, &plan->scan.filters)
+            rows *= estimate_selectivity(*filter);
+        return rows;
+    case PLAN_VALUES:
+        return (double)plan->values.rows.count;
+    case PLAN_FILTER:
+        return rows * estimate_selectivity(plan->filter);
+    case PLAN_EXPAND:
+        return rows * (double)plan->expand.rows.count;
+    case PLAN_JOIN:
+        return join_rows(plan);
+    case PLAN_AGGREGATE:
+        return plan->aggregate.keys.count ? rows / ROWS_PER_GROUP : 1;
+    case PLAN_LIMIT:
+        return MIN(rows, (double)plan->limit.count);
+    case PLAN_GENERATE:
+        return rows * ROWS_PER_GENERATOR;
+    default:
+        return rows;
+    }
+}
+
+struct plan *estimate_rows(struct plan *plan) {
+    static const double rows_max = 1e18; /* so that products stay finite */
+    plan->estimated_rows = fmin(fmax(node_rows(plan), 1), rows_max);
+    return plan;
+}

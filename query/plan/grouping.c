@@ -1,0 +1,257 @@
+#include "query/plan/grouping.h"
+
+/* Such as 0 for count(), or an empty array. */
+static const struct expr *result_of_no_rows(const struct planner *planner, const struct bound_function *function) {
+    struct arena *arena = planner->arena;
+    struct vector result = vector_new(arena, function->type);
+    char *state = arena_alloc(arena, function->aggregate->state_size + 1);
+    void *thread_state = NULL;
+    struct error err;
+    struct call call = {.function = function,
+                        .rows = 1,
+                        .result = &result,
+                        .arena = arena,
+                        .thread_arena = arena,
+                        .state = &thread_state,
+                        .err = &err};
+    int rc = function->aggregate->finish(&call, &state, 0);
+    return expr_constant(arena, function->type, rc ? NULL_VALUE : vector_get(&result, 0));
+}
+
+static const struct expr *either(const struct planner *planner, const struct expr *first, const struct expr *second) {
+    return make_node(planner, (struct expr){EXPR_COALESCE, first->type, EXPRS(first, second)});
+}
+
+void defer_empty_result(const struct planner *planner, struct aggregate_call *call, struct assignment_list *results) {
+    const struct expr *empty = result_of_no_rows(planner, call->function);
+    if (expr_is_null(empty))
+        return;
+    const struct variable *result = call->variable;
+    call->variable = variable_new(planner->arena, result->name, result->type);
+    LIST_PUSH(planner->arena, results, {result, either(planner, make_variable(planner, call->variable), empty)});
+}
+
+/* An EXPAND of `count` rows, with no columns yet. */
+static struct plan *start_expand(const struct planner *planner, struct plan *input, size_t count) {
+    struct plan *expand = plan_new(planner, PLAN_EXPAND, input, NULL);
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(planner->arena, &expand->expand.rows, {0});
+    return expand;
+}
+
+/* Adds a column that is the expression in one row and NULL in the others, or in every row if that is SIZE_MAX. */
+static const struct expr *expand_column(const struct planner *planner, struct plan *expand, const struct expr *expr,
+                                        size_t only_row) {
+    struct rows_plan *rows = &expand->expand;
+    const struct variable *variable =
+        variable_new(planner->arena, expr->kind == EXPR_VARIABLE ? expr->variable->name : "_value", expr->type);
+    LIST_PUSH(planner->arena, &rows->variables, variable);
+    const struct expr *null = make_null(planner, expr->type);
+    for (size_t i = 0; i < rows->rows.count; i++)
+        LIST_PUSH(planner->arena, &rows->rows.items[i], only_row == SIZE_MAX || only_row == i ? expr : null);
+    return make_variable(planner, variable);
+}
+
+static struct expr_list expand_columns(const struct planner *planner, struct plan *expand, struct expr_list exprs,
+                                       size_t only_row) {
+    struct expr_list columns = {0};
+    LIST_EACH (expr, &exprs)
+        LIST_PUSH(planner->arena, &columns,
+                  (*expr)->kind == EXPR_CONSTANT ? *expr : expand_column(planner, expand, *expr, only_row));
+    return columns;
+}
+
+static void set_last_column(struct plan *expand, size_t row, const struct expr *expr) {
+    expand->expand.rows.items[row].items[expand->expand.variables.count - 1] = expr;
+}
+
+/* Gives the calls and keys lists of their own, with the keys and arguments computed once, below an EXPAND. */
+static struct plan *compute_inputs(const struct planner *planner, struct plan *input, struct grouping *grouping) {
+    struct assignment_list computed = {0};
+    struct grouping copy = {.sets = grouping->sets, .id = grouping->id};
+    LIST_EACH (key, &grouping->keys) {
+        const struct variable *variable = assignments_intern(planner, &computed, key->expr, key->variable->name);
+        LIST_PUSH(planner->arena, &copy.keys, {key->variable, make_variable(planner, variable)});
+    }
+    LIST_EACH (entry, &grouping->calls) {
+        struct grouping_call call = {{entry->call.variable, entry->call.function}, entry->distinct};
+        LIST_EACH (arg, &entry->call.args)
+            LIST_PUSH(planner->arena, &call.call.args,
+                      (*arg)->kind == EXPR_CONSTANT
+                          ? *arg
+                          : make_variable(planner, assignments_intern(planner, &computed, *arg, "_value")));
+        LIST_PUSH(planner->arena, &copy.calls, call);
+    }
+    *grouping = copy;
+    return plan_project(planner, input, computed);
+}
+
+/* Repeats each row for each set, with NULL for the keys that the set leaves out, and makes the set's id a key. */
+static struct plan *expand_sets(const struct planner *planner, struct plan *input, struct grouping *grouping) {
+    struct plan *expand = start_expand(planner, compute_inputs(planner, input, grouping), grouping->sets.count);
+    for (size_t i = 0; i < grouping->keys.count; i++) {
+        struct assignment *key = &grouping->keys.items[i];
+        key->expr = expand_column(planner, expand, key->expr, SIZE_MAX);
+        for (size_t set = 0; set < grouping->sets.count; set++)
+            if (grouping->sets.items[set] >> (grouping->keys.count - 1 - i) & 1)
+                set_last_column(expand, set, make_null(planner, key->expr->type));
+    }
+    LIST_EACH (entry, &grouping->calls)
+        entry->call.args = expand_columns(planner, expand, entry->call.args, SIZE_MAX);
+    const struct expr *id = expand_column(planner, expand, make_variable(planner, grouping->id), SIZE_MAX);
+    for (size_t set = 0; set < grouping->sets.count; set++)
+        set_last_column(expand, set, make_integer(planner, TYPE_BIGINT, grouping->sets.items[set]));
+    LIST_PUSH(planner->arena, &grouping->keys, {grouping->id, id});
+    return plan_refresh(planner, expand);
+}
+
+/* The aggregate that combines this one's results over parts of a group, or NULL. */
+static const char *combiner(const struct aggregate_call *call) {
+    static const char *const combiners[][2] = {{"count", "sum"}, {"sum", "sum"}, {"min", "min"}, {"max", "max"}};
+    for (size_t i = 0; i < COUNT_OF(combiners); i++)
+        if (strcmp(call->function->name, combiners[i][0]) == 0)
+            return combiners[i][1];
+    return NULL;
+}
+
+/* The lower aggregation groups by the keys and the distinct arguments, and the upper by the keys alone. With several
+ * lists of arguments, or plain calls that cannot be combined, each row is first repeated and tagged: once for each
+ * list, and once for the plain calls. */
+struct two_levels {
+    const struct planner *planner;
+    struct rows_plan lists;
+    struct plan *expand; /* NULL if there is no need for one */
+    struct plan *lower, *upper;
+    const struct expr *tag, *grouped_tag;
+    struct assignment_list results;
+};
+
+static size_t list_position(const struct rows_plan *lists, const struct expr_list *args) {
+    size_t position = 0;
+    while (position < lists->rows.count && !expr_lists_equal(&lists->rows.items[position], args))
+        position++;
+    return position;
+}
+
+static const struct expr *group_below(struct two_levels *levels, const struct expr *expr) {
+    return make_variable(levels->planner,
+                         assignments_intern(levels->planner, &levels->lower->aggregate.keys, expr, "_key"));
+}
+
+static const struct expr *has_tag(const struct planner *planner, const struct expr *tag, size_t value) {
+    return tag ? make_call(planner, "=", EXPRS(tag, make_integer(planner, TYPE_INT, (int64_t)value))) : NULL;
+}
+
+static int add_plain_call(struct two_levels *levels, struct aggregate_call call, struct error *err) {
+    const struct planner *planner = levels->planner;
+    const struct variable *result = call.variable;
+    size_t row = levels->lists.rows.count;
+    if (levels->expand)
+        call.args = expand_columns(planner, levels->expand, call.args, row);
+    call.filter = has_tag(planner, levels->tag, row);
+    call.variable = variable_new(planner->arena, result->name, result->type);
+    LIST_PUSH(planner->arena, &levels->lower->aggregate.calls, call);
+
+    struct aggregate_call above = {.args = EXPRS(make_variable(planner, call.variable)),
+                                   .filter = has_tag(planner, levels->grouped_tag, row)};
+    TRY(resolve_function(planner, levels->expand ? "max" : combiner(&call), &above.args, &above.function, err));
+    above.variable = variable_new(planner->arena, result->name, above.function->type);
+    LIST_PUSH(planner->arena, &levels->upper->aggregate.calls, above);
+    const struct expr *value = make_cast(planner, make_variable(planner, above.variable), result->type);
+    LIST_PUSH(planner->arena, &levels->results,
+              {result, either(planner, value, result_of_no_rows(planner, call.function))});
+    return 0;
+}
+
+static void add_distinct_calls(struct two_levels *levels, const struct grouping *grouping, size_t list) {
+    const struct planner *planner = levels->planner;
+    struct expr_list args = levels->lists.rows.items[list], grouped = {0};
+    if (levels->expand)
+        args = expand_columns(planner, levels->expand, args, list);
+    LIST_EACH (arg, &args)
+        LIST_PUSH(planner->arena, &grouped, group_below(levels, *arg));
+    LIST_EACH (entry, &grouping->calls)
+        if (entry->distinct && expr_lists_equal(&entry->call.args, &levels->lists.rows.items[list]))
+            LIST_PUSH(
+                planner->arena, &levels->upper->aggregate.calls,
+                {entry->call.variable, entry->call.function, grouped, has_tag(planner, levels->grouped_tag, list)});
+}
+
+static int aggregate_twice(const struct planner *planner, struct plan *input, struct grouping grouping,
+                           struct plan **out, struct error *err) {
+    input = compute_inputs(planner, input, &grouping);
+    struct two_levels levels = {planner};
+    bool any_plain = false, combines = true;
+    LIST_EACH (entry, &grouping.calls) {
+        any_plain |= !entry->distinct;
+        combines &= entry->distinct || combiner(&entry->call);
+        if (entry->distinct && list_position(&levels.lists, &entry->call.args) == levels.lists.rows.count)
+            LIST_PUSH(planner->arena, &levels.lists.rows, entry->call.args);
+    }
+    if (levels.lists.rows.count > 1 || !combines)
+        input = levels.expand = start_expand(planner, input, levels.lists.rows.count + any_plain);
+    levels.lower = plan_new(planner, PLAN_AGGREGATE, input, NULL);
+    levels.upper = plan_new(planner, PLAN_AGGREGATE, levels.lower, NULL);
+    LIST_EACH (key, &grouping.keys) {
+        const struct expr *value = levels.expand ? expand_column(planner, input, key->expr, SIZE_MAX) : key->expr;
+        LIST_PUSH(planner->arena, &levels.upper->aggregate.keys, {key->variable, group_below(&levels, value)});
+    }
+    if (levels.expand) {
+        levels.tag = expand_column(planner, input, make_null(planner, type_of(TYPE_INT)), SIZE_MAX);
+        for (size_t row = 0; row < input->expand.rows.count; row++)
+            set_last_column(input, row, make_integer(planner, TYPE_INT, (int64_t)row));
+        levels.grouped_tag = group_below(&levels, levels.tag);
+    }
+    for (size_t list = 0; list < levels.lists.rows.count; list++)
+        add_distinct_calls(&levels, &grouping, list);
+    LIST_EACH (entry, &grouping.calls)
+        if (!entry->distinct)
+            TRY(add_plain_call(&levels, entry->call, err));
+    plan_refresh(planner, input);
+    plan_refresh(planner, levels.lower);
+    *out = plan_extend(planner, plan_refresh(planner, levels.upper), levels.results);
+    return 0;
+}
+
+static int aggregate(const struct planner *planner, struct plan *input, const struct grouping *grouping,
+                     struct plan **out, struct error *err) {
+    struct plan *plan = plan_new(planner, PLAN_AGGREGATE, input, NULL);
+    plan->aggregate.keys = grouping->keys;
+    LIST_EACH (entry, &grouping->calls) {
+        if (entry->distinct)
+            return aggregate_twice(planner, input, *grouping, out, err);
+        LIST_PUSH(planner->arena, &plan->aggregate.calls, entry->call);
+    }
+    *out = plan_refresh(planner, plan);
+    return 0;
+}
+
+/* The set of no keys has its row even if there is no input, so the groups are joined to a row that stands for it. */
+static int aggregate_with_total(const struct planner *planner, struct plan *input, struct grouping *grouping,
+                                int64_t total, struct plan **out, struct error *err) {
+    struct assignment_list results = {0};
+    LIST_EACH (entry, &grouping->calls)
+        defer_empty_result(planner, &entry->call, &results);
+    const struct variable *id = variable_new(planner->arena, grouping->id->name, grouping->id->type);
+    grouping->keys.items[grouping->keys.count - 1].variable = id;
+    TRY(aggregate(planner, input, grouping, out, err));
+    const struct expr *total_id = make_integer(planner, TYPE_BIGINT, total), *found_id = make_variable(planner, id);
+    struct plan *row = plan_select(planner, plan_one_row(planner), EXPRS(total_id));
+    const struct expr *is_total =
+        make_call(planner, "=", EXPRS(found_id, make_variable(planner, plan_last_output(row))));
+    LIST_PUSH(planner->arena, &results, {grouping->id, either(planner, found_id, total_id)});
+    *out = plan_extend(planner, plan_join(planner, JOIN_FULL, *out, row, is_total), results);
+    return 0;
+}
+
+int plan_grouping(const struct planner *planner, struct plan *input, const struct grouping *grouping, struct plan **out,
+                  struct error *err) {
+    if (!grouping->id)
+        return aggregate(planner, input, grouping, out, err);
+    struct grouping expanded = *grouping;
+    input = expand_sets(planner, input, &expanded);
+    LIST_EACH (set, &grouping->sets)
+        if ((size_t)__builtin_popcountll(*set) == grouping->keys.count)
+            return aggregate_with_total(planner, input, &expanded, *set, out, err);
+    return aggregate(planner, input, &expanded, out, err);
+}

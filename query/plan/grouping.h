@@ -1,0 +1,31 @@
+/* Plans DISTINCT aggregates and grouping sets with the plain aggregation that the engine has. */
+#pragma once
+
+#include "query/plan/tree.h"
+
+enum { GROUPING_KEYS_MAX = 63 };
+
+struct grouping_call {
+    struct aggregate_call call;
+    bool distinct;
+};
+
+struct grouping {
+    struct assignment_list keys;
+    struct {
+        LIST_OF(struct grouping_call);
+    } calls;
+    /* Each set's GROUPING__ID, which has a bit for each key that it leaves out, the first key's highest. */
+    struct {
+        LIST_OF(int64_t);
+    } sets;
+    const struct variable *id; /* BIGINT; NULL if there are no sets */
+};
+
+/* The plan's outputs include the variables of the keys and calls, and `id`. */
+MUST_CHECK int plan_grouping(const struct planner *planner, struct plan *input, const struct grouping *grouping,
+                             struct plan **out, struct error *err);
+
+/* Prepares a call for an outer join, which may leave NULL where there should be its result over no rows. Gives it
+ * another variable if so, and adds an assignment that restores the first. */
+void defer_empty_result(const struct planner *planner, struct aggregate_call *call, struct assignment_list *results);

@@ -1,0 +1,28 @@
+/* The optimiser's passes, in the order that they first run. Each keeps every root's outputs as they are. */
+#pragma once
+
+#include "query/plan/tree.h"
+
+/* Drops every column that nothing reads, and the work that makes it. */
+void prune_columns(const struct planner *planner, struct plan_list roots);
+/* Replaces a SHARED node by a copy of its input where that has one reader or is cheap to repeat. */
+void inline_shared(const struct planner *planner, struct plan_list roots);
+/* Moves conditions towards the scans, infers more of them, and simplifies the joins that they pass. */
+void push_filters(const struct planner *planner, struct plan_list roots);
+/* Prunes a SCAN's partitions, orders its filters, and finds its ranges and its table's size. */
+MUST_CHECK int prepare_scan(const struct planner *planner, struct plan *scan, struct error *err);
+/* Estimates rows, orders joins, and chooses each join's build side and keys. */
+void order_joins(const struct planner *planner, struct plan_list roots);
+/* Computes, below a PROJECT or AGGREGATE, what its expressions have in common. */
+void hoist_repeated(const struct planner *planner, struct plan *plan);
+/* Makes STRING those outputs that are a table's numbers or dates, untouched. */
+struct plan *copy_as_text(const struct planner *planner, struct plan *root);
+
+/* A pass over one tree, which stops at SHARED nodes. */
+typedef struct plan *rewrite_function(void *context, struct plan *plan);
+/* Runs it on a root or a shared input. The node keeps its address and its outputs. */
+void rewrite_in_place(const struct planner *planner, struct plan *plan, rewrite_function *rewrite, void *context);
+/* Runs it on every shared input, lowest first, and then on the roots. */
+void rewrite_all(const struct planner *planner, struct plan_list roots, rewrite_function *rewrite, void *context);
+/* Runs it on a node's inputs, keeping the order of their outputs where that matters. */
+struct plan *rewrite_inputs(const struct planner *planner, struct plan *plan, rewrite_function *rewrite, void *context);

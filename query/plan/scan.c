@@ -1,0 +1,80 @@
+/* Settles what each scan reads. */
+#include "catalog/txn/snapshot.h"
+#include "query/plan/estimate.h"
+#include "query/plan/partitions.h"
+#include "query/plan/passes.h"
+#include "query/plan/predicate.h"
+
+/* For tables whose rows nobody has counted. */
+static const double BYTES_PER_COLUMN = 9, UNKNOWN_TABLE_ROWS = 1e6;
+
+static struct variable_list key_variables(const struct planner *planner, const struct scan_plan *scan) {
+    const struct table *table = scan->request.table;
+    struct variable_list keys = {0};
+    LIST_EACH (key, &table->partition_keys)
+        LIST_PUSH(planner->arena, &keys, variable_new(planner->arena, key->name, key->type));
+    LIST_EACH (column, &scan->columns)
+        if (column->column >= table->columns.count && column->column - table->columns.count < keys.count)
+            keys.items[column->column - table->columns.count] = column->variable;
+    return keys;
+}
+
+/* Sets *share to the fraction of partitions that are left. */
+static int prune_partitions(const struct planner *planner, struct scan_plan *scan, double *share, struct error *err) {
+    struct scan_request *request = &scan->request;
+    struct partition_list all = {0};
+    TRY(snapshot_partitions(request->snapshot, planner->arena, request->table, "", &all, err));
+    const struct partition **kept = ARENA_ARRAY(planner->arena, const struct partition *, all.count);
+    for (size_t i = 0; i < all.count; i++)
+        kept[i] = &all.items[i];
+    request->partitions = kept;
+    request->partition_count = all.count;
+
+    struct variable_list keys = key_variables(planner, scan);
+    struct expr_list on_keys = {0}, on_rows = {0};
+    LIST_EACH (filter, &scan->filters) {
+        bool decided = expr_reads_only(*filter, &keys);
+        LIST_PUSH(planner->arena, &on_keys, decided ? *filter : predicate_implied(planner, *filter, &keys));
+        if (!decided)
+            LIST_PUSH(planner->arena, &on_rows, *filter);
+    }
+    scan->filters = on_rows;
+    const struct expr *condition = make_and(planner, on_keys);
+    if (!expr_is_true(condition))
+        TRY(partitions_filter(condition, &keys, kept, &request->partition_count, err));
+    *share = (double)request->partition_count / (double)MAX(all.count, 1);
+    return 0;
+}
+
+static void find_ranges(const struct planner *planner, struct scan_plan *scan) {
+    struct {
+        LIST_OF(struct column_range);
+    } ranges = {0};
+    LIST_EACH (column, &scan->columns) {
+        struct column_range range = {column->column, NULL_VALUE, NULL_VALUE};
+        LIST_EACH (filter, &scan->filters)
+            predicate_narrow(*filter, column->variable, &range.low, &range.high);
+        if (!range.low.null || !range.high.null)
+            LIST_PUSH(planner->arena, &ranges, range);
+    }
+    scan->request.ranges = ranges.items;
+    scan->request.range_count = ranges.count;
+}
+
+int prepare_scan(const struct planner *planner, struct plan *plan, struct error *err) {
+    struct scan_plan *scan = &plan->scan;
+    const struct table *table = scan->request.table;
+    double share = 1;
+    scan->table_rows = UNKNOWN_TABLE_ROWS;
+    if (table_has_files(table)) {
+        if (table->partition_keys.count > 0)
+            TRY(prune_partitions(planner, scan, &share, err));
+        struct table_totals totals;
+        TRY(snapshot_totals(scan->request.snapshot, table, &totals, err));
+        double row_bytes = BYTES_PER_COLUMN * (double)table->columns.count;
+        scan->table_rows = share * ((double)totals.rows + (double)totals.uncounted_bytes / row_bytes);
+    }
+    order_conditions(planner, &scan->filters);
+    find_ranges(planner, scan);
+    return 0;
+}
