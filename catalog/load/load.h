@@ -48,7 +48,8 @@ MUST_CHECK int load_feed(struct load *load, struct slice bytes, struct error *er
 /* Fails if the whole lines fed so far are known to be bad. It is for a close that may not be the last, whose error a
  * shell sees where it ignores the last one's. */
 MUST_CHECK int load_check(struct load *load, struct error *err);
-/* Reads back what was fed, for a writer that turns out to seek. *got is short of size only at the end. */
+/* Before the finish, reads back what was fed, for a writer that turns out to seek. *got is short of size only at the
+ * end. */
 MUST_CHECK int load_read_input(struct load *load, uint64_t offset, size_t size, char *into, size_t *got,
                                struct error *err);
 /* In place of the request's, for tools that set them just before they close. */

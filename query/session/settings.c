@@ -40,6 +40,7 @@ static const struct setting {
     {"hivefs.memory.budget", NULL, NULL, "How much memory a statement may hold before it spills to disk"},
     {"hivefs.batch.rows", NULL, NULL, "How many rows the engine takes at a time"},
     {"hivefs.path.map", "", NULL, "Local directories for hdfs:// and other prefixes"},
+    {"hivefs.load.date.order", "ymd", NULL, "How a load reads 03/04/2024: dmy or mdy; ymd refuses it"},
     {"hivefs.hbase.url", NULL, NULL, "The REST gateway of new HBase tables"},
 
     {"hive.exec.default.partition.name", DEFAULT_PARTITION, DEFAULT_PARTITION},

@@ -1,0 +1,219 @@
+#include "catalog/load/convert.h"
+
+#include "catalog/load/field.h"
+#include "codec/value/parse.h"
+#include "codec/value/print.h"
+
+/* For what only a row format can read: nested values, base64, the table's own patterns of timestamps. */
+struct field_decoder {
+    struct decoder *decoder;
+    struct vector value;
+};
+
+struct converter {
+    struct arena *arena, *batch_arena;
+    const struct target *target;
+    const struct dialect *dialect;
+    struct emitter *emitter;
+    struct slice null_text;
+    bool empty_is_text;
+    struct csv_record record;
+    struct vector *columns;
+    size_t rows;
+    uint64_t lines[BATCH_ROWS];          /* before each row of the batch */
+    struct field_decoder (*decoders)[2]; /* for each column, as the table delimits it and as JSON; made when needed */
+    struct buffer *field;
+};
+
+/* Whether an unquoted \N is NULL in a text column. In a spreadsheet's CSV, it is two characters. */
+static bool csv_has_null_marker(struct csv_syntax syntax, bool has_header) {
+    return !has_header || (syntax.separator != ',' && syntax.separator != ';');
+}
+
+struct converter *converter_new(struct arena *arena, const struct target *target, const struct dialect *dialect,
+                                struct emitter *emitter) {
+    const struct serde_syntax *own = serde_syntax(target->serde);
+    size_t width = target->columns.count;
+    struct converter *converter = ARENA_NEW(arena, struct converter);
+    *converter = (struct converter){arena, arena_child(arena), target, dialect, emitter, .field = buffer_in(arena)};
+    /* With the table's own delimiter, fields mean what they would without the header or the quotes. */
+    converter->empty_is_text = own->kind == SERDE_DELIMITED && own->escape < 0 &&
+                               target_separator(target) == (unsigned char)dialect->csv.separator;
+    if (converter->empty_is_text)
+        converter->null_text = own->null_text;
+    else if (csv_has_null_marker(dialect->csv, dialect->header.size))
+        converter->null_text = SLICE("\\N");
+    converter->decoders = arena_alloc(arena, width * sizeof *converter->decoders);
+    converter->columns = ARENA_ARRAY(arena, struct vector, width);
+    for (size_t i = 0; i < width; i++) {
+        const struct type *type = target->columns.items[i].type;
+        bool spelled = type->layout < LAYOUT_TEXT && emitter_keeps_spelling(emitter);
+        converter->columns[i] = vector_new(arena, spelled ? type_of(TYPE_STRING) : type);
+    }
+    return converter;
+}
+
+static int open_decoder(struct converter *converter, size_t column, bool json, struct field_decoder *out,
+                        struct error *err) {
+    struct arena *arena = converter->arena;
+    const struct target *target = converter->target;
+    struct storage storage = {.serde = json ? SERDE_JSON : SERDE_DELIMITED};
+    struct column_list alone = {0};
+    const struct serde *serde;
+    LIST_PUSH(arena, &alone, (struct column){"v", target->columns.items[column].type});
+    if (target->storage->serde == storage.serde)
+        properties_set_all(arena, &storage.serde_properties, &target->storage->serde_properties);
+    properties_set(arena, &storage.serde_properties, "serialization.last.column.takes.rest", SLICE("true"));
+    TRY(serde_over_columns(arena, target->request.table, &storage, alone, &serde, err));
+    *out = (struct field_decoder){decoder_new(arena, serde, NULL), vector_new(arena, alone.items[0].type)};
+    return 0;
+}
+
+static bool decode_field(struct converter *converter, size_t column, bool json, struct slice text, struct value *out) {
+    struct field_decoder *field = &converter->decoders[column][json];
+    struct buffer *record = converter->field;
+    struct error ignored;
+    size_t rows;
+    if (!field->decoder && open_decoder(converter, column, json, field, &ignored))
+        return false;
+    record->size = 0;
+    buffer_append(record, json ? SLICE("{\"v\":") : SLICE(""));
+    buffer_append(record, text);
+    buffer_append(record, json ? SLICE("}\n") : SLICE("\n"));
+    uint32_t end = (uint32_t)record->size - 1;
+    struct chunk chunk = {buffer_slice(record), &end, 1};
+    decoder_start(field->decoder, &chunk);
+    if (decoder_next(field->decoder, 1, &rows, &ignored) || decoder_check(field->decoder).kind != FAULT_NONE)
+        return false;
+    decoder_column(field->decoder, 0, NULL, 1, &field->value);
+    struct value value = vector_get(&field->value, 0);
+    *out = value_copy(converter->batch_arena, field->value.type, &value);
+    return true;
+}
+
+static bool is_null(const struct converter *converter, const struct type *type, struct csv_field field) {
+    if (field.text.size == 0 && (type->layout != LAYOUT_TEXT || (!field.quoted && !converter->empty_is_text)))
+        return true;
+    return !field.quoted && converter->null_text.data && slice_equal(field.text, converter->null_text);
+}
+
+/* A number, boolean, date or timestamp that is not spelled as Hive spells it. */
+static bool read_odd_scalar(struct converter *converter, size_t column, struct slice text, struct value *out,
+                            struct tally *tally) {
+    const struct type *type = converter->target->columns.items[column].type;
+    if (!decode_field(converter, column, false, text, out) &&
+        !field_repair(type, converter->target->date_order, text, out))
+        return false;
+    tally->repaired_values++;
+    if (!out->null && converter->columns[column].type != type) {
+        char *printed = arena_bytes(converter->batch_arena, PRINT_MAX_BYTES);
+        out->text = slice_between(printed, print_scalar(printed, type, out));
+    }
+    return true;
+}
+
+static bool read_field(struct converter *converter, size_t column, struct csv_field field, struct value *out,
+                       struct tally *tally) {
+    const struct type *type = converter->target->columns.items[column].type;
+    if (is_null(converter, type, field)) {
+        *out = NULL_VALUE;
+        return true;
+    }
+    if (type->kind == TYPE_STRING) {
+        *out = (struct value){.text = field.text};
+        return true;
+    }
+    if (type->layout == LAYOUT_NESTED || type->kind == TYPE_BINARY) {
+        bool json = type->layout == LAYOUT_NESTED && (field.text.data[0] == '[' || field.text.data[0] == '{');
+        return decode_field(converter, column, json, field.text, out);
+    }
+    if (parse_primitive(type, field.text, out) != READ_EXACT)
+        return type->layout != LAYOUT_TEXT && read_odd_scalar(converter, column, field.text, out, tally);
+    if (converter->columns[column].type != type)
+        out->text = slice_trim(field.text);
+    return true;
+}
+
+/* A file that .all.csv gave has the partition's keys in it, and may go back only where they say. */
+static int check_fixed_key(const struct converter *converter, size_t position, size_t key, struct error *err) {
+    const struct target *target = converter->target;
+    const struct column *column = &target->request.table->partition_keys.items[key];
+    struct csv_field field = converter->record.items[position];
+    struct value value = NULL_VALUE;
+    char excerpt[EXCERPT_BYTES];
+    bool read = field.text.size == 0 || is_null(converter, column->type, field) ||
+                parse_primitive(column->type, field.text, &value) == READ_EXACT ||
+                field_repair(column->type, target->date_order, field.text, &value);
+    if (read && value_compare(column->type, &value, &target->fixed_keys[key]) == 0)
+        return 0;
+    return fail(err, EINVAL,
+                "column %zu (%s): %s does not belong in %s; load the file into the table's top to split it",
+                position + 1, column->name, text_excerpt(excerpt, field.text), target->request.partition);
+}
+
+static int read_row(struct converter *converter, struct tally *tally, struct error *err) {
+    const struct csv_record *record = &converter->record;
+    const struct field_places *places = &converter->dialect->places;
+    struct column_list columns = converter->target->columns;
+    TRY(csv_check(record, err));
+    if (record->count > places->count && csv_width(record) > places->count)
+        return field_refuse_extra(places->count, csv_width(record),
+                                  (struct slice){&converter->dialect->csv.separator, 1}, err);
+    tally->short_rows += record->count < places->count;
+    for (size_t i = 0; i < MIN(record->count, places->count); i++) {
+        size_t place = places->items[i];
+        struct value value;
+        if (place >= columns.count) {
+            if (place != FIELD_DROPPED)
+                TRY(check_fixed_key(converter, i, place - columns.count, err));
+            continue;
+        }
+        if (!read_field(converter, place, record->items[i], &value, tally))
+            return field_refuse(&columns.items[place], i, record->items[i].text, err);
+        vector_set(&converter->columns[place], converter->rows, value);
+    }
+    return 0;
+}
+
+/* Every value is NULL until a field says otherwise. */
+static void start_batch(struct converter *converter) {
+    arena_reset(converter->batch_arena);
+    converter->rows = 0;
+    for (size_t i = 0; i < converter->target->columns.count; i++) {
+        struct vector *column = &converter->columns[i];
+        column->has_nulls = true;
+        memset(column->nulls, 1, BATCH_ROWS);
+        memset(column->data, 0, BATCH_ROWS * layout_width(column->type->layout));
+    }
+}
+
+static int emit_batch(struct converter *converter, struct tally *tally, struct error *err) {
+    size_t bad_row;
+    if (converter->rows && emitter_write(converter->emitter, converter->columns, converter->rows, &bad_row, err)) {
+        tally->lines = converter->lines[bad_row];
+        return err->code;
+    }
+    tally->rows += converter->rows;
+    return 0;
+}
+
+int converter_run(struct converter *converter, struct slice text, struct tally *tally, struct error *err) {
+    const struct dialect *dialect = converter->dialect;
+    struct csv_record *record = &converter->record;
+    while (text.size) {
+        start_batch(converter);
+        for (; text.size && converter->rows < BATCH_ROWS; tally->lines += record->lines) {
+            csv_next(converter->arena, converter->batch_arena, dialect->csv, &text, record);
+            if (line_is_blank(record->line, dialect->csv.separator)) {
+                tally->blank_rows++;
+            } else if (slice_equal(record->line, dialect->header) && dialect->places.count > 1) {
+                tally->repeated_headers++;
+            } else {
+                TRY(read_row(converter, tally, err));
+                converter->lines[converter->rows++] = tally->lines;
+            }
+        }
+        TRY(emit_batch(converter, tally, err));
+    }
+    return 0;
+}

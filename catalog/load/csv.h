@@ -1,0 +1,43 @@
+/* Splits text that people and other programs have saved into records and fields: RFC 4180, with any separator. All text
+ * given here is whole lines, each with its LF. */
+#pragma once
+
+#include "codec/base/error.h"
+#include "codec/base/list.h"
+
+struct csv_syntax {
+    char separator;
+    bool quoted; /* a field may be in double quotes */
+    bool padded; /* a space follows each separator */
+};
+
+struct csv_field {
+    struct slice text;
+    bool quoted;
+};
+
+enum csv_flaw { CSV_SOUND, CSV_OPEN_QUOTE, CSV_STRAY_QUOTE };
+
+/* Reused from record to record. */
+struct csv_record {
+    LIST_OF(struct csv_field);
+    struct slice line;  /* as written, without its line end */
+    size_t lines;       /* more than one if a field holds a line break */
+    enum csv_flaw flaw; /* in the last field, after which nothing was read */
+};
+
+/* Takes a record off the front of text that is not empty. The list of fields grows in `arena`; their text is borrowed,
+ * or else in `text_arena`. */
+void csv_next(struct arena *arena, struct arena *text_arena, struct csv_syntax syntax, struct slice *text,
+              struct csv_record *record);
+/* EINVAL, naming the column, if the record has a flaw. */
+MUST_CHECK int csv_check(const struct csv_record *record, struct error *err);
+/* How many bytes at the start of any text are whole records. */
+size_t csv_whole_records(struct csv_syntax syntax, struct slice text);
+
+/* How many fields hold more than blanks. */
+size_t csv_filled_fields(const struct csv_record *record);
+/* The number of fields, not counting blank ones at the end. */
+size_t csv_width(const struct csv_record *record);
+/* For messages: "commas", "tabs". Returns `out` or a constant. */
+const char *csv_separator_name(char out[16], char separator);

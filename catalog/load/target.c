@@ -1,0 +1,81 @@
+#include "catalog/load/target.h"
+
+#include "catalog/meta/names.h"
+#include "codec/value/parse.h"
+
+static int read_fixed_keys(struct arena *arena, struct target *target, struct error *err) {
+    const struct load_request *request = &target->request;
+    const struct table *table = request->table;
+    struct string_list texts = {0};
+    if (*request->partition)
+        TRY(partition_name_parse(arena, table, request->partition, &texts, err));
+    target->fixed_key_count = texts.count;
+    target->fixed_keys = ARENA_ARRAY(arena, struct value, texts.count);
+    for (size_t i = 0; i < texts.count; i++) {
+        const struct column *key = &table->partition_keys.items[i];
+        target->fixed_keys[i] = NULL_VALUE;
+        if (texts.items[i] &&
+            parse_primitive(key->type, slice_of(texts.items[i]), &target->fixed_keys[i]) != READ_EXACT)
+            return fail(err, EINVAL, "\"%s\" is no value of the partition key %s, which is %s", texts.items[i],
+                        key->name, type_name(arena, key->type));
+    }
+    target->one_file = texts.count == table->partition_keys.count && !table->handler;
+    if (!target->one_file || texts.count == 0)
+        return 0;
+    return txn_partition(request->txn, table, partition_name(arena, table, texts.items, texts.count),
+                         &target->partition, err);
+}
+
+static int date_order_of(const struct properties *settings, const struct properties *of_table, enum date_order *out,
+                         struct error *err) {
+    static const char *const orders[] = {"ymd", "dmy", "mdy"};
+    const char *order =
+        properties_get(settings, DATE_ORDER_SETTING, properties_get(of_table, DATE_ORDER_SETTING, "ymd"));
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (strcasecmp(order, orders[i]) == 0) {
+            *out = (enum date_order)i;
+            return 0;
+        }
+    }
+    return fail(err, EINVAL, DATE_ORDER_SETTING " must be ymd, dmy or mdy, not \"%s\"", order);
+}
+
+int target_prepare(struct arena *arena, const struct load_request *request, struct target *target, struct error *err) {
+    const struct table *table = request->table;
+    *target = (struct target){.request = *request};
+    if (table->kind == TABLE_VIEW)
+        return fail(err, EINVAL, "%s is a view, and only a table can be loaded", table->name);
+    if (!request->partition)
+        target->request.partition = "";
+    TRY(read_fixed_keys(arena, target, err));
+    TRY(date_order_of(request->settings, &table->properties, &target->date_order, err));
+    TRY(table_is_strict(table, request->settings, &target->strict, err));
+
+    LIST_EACH (column, &table->columns)
+        LIST_PUSH(arena, &target->columns, *column);
+    for (size_t key = target->fixed_key_count; key < table->partition_keys.count; key++)
+        LIST_PUSH(arena, &target->columns, table->partition_keys.items[key]);
+    target->storage = storage_of(table, target->partition);
+
+    TRY(file_layout_open(arena, table, target->storage, &target->layout, err));
+    target->header_lines = target->layout.read.skip_header;
+    target->serde = target->layout.serde;
+    if (target->columns.count == table->columns.count)
+        return 0;
+    return serde_over_columns(arena, table, target->storage, target->columns, &target->serde, err);
+}
+
+int serde_over_columns(struct arena *arena, const struct table *table, const struct storage *storage,
+                       struct column_list columns, const struct serde **out, struct error *err) {
+    struct table changed = *table;
+    struct file_layout layout;
+    changed.columns = columns;
+    TRY(file_layout_open(arena, &changed, storage, &layout, err));
+    *out = layout.serde;
+    return 0;
+}
+
+int target_separator(const struct target *target) {
+    struct slice delimiter = serde_syntax(target->serde)->field_delimiter;
+    return delimiter.size == 1 ? (unsigned char)delimiter.data[0] : -1;
+}
