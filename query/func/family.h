@@ -65,3 +65,5 @@ struct value bind_constant(const struct binding *binding, size_t index);
 /* Bind functions for the commonest result types. */
 int bind_like_first(struct binding *binding);
 int bind_string_array(struct binding *binding);
+/* A STRING column for each argument after the first. */
+int bind_string_tuple(struct binding *binding);

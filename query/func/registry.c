@@ -4,11 +4,13 @@
 
 #include <stdlib.h>
 
-#define FAMILIES(X)                                                                                                    \
-    X(arithmetic)                                                                                                      \
-    X(comparison)                                                                                                      \
-    X(conditional) X(rounding) X(math) X(string) X(search) X(unicode) X(number_format) X(like) X(regexp) X(date)       \
-        X(clock) X(interval) X(collection) X(array) X(aggregate) X(table) X(window)
+/* clang-format off */
+#define FAMILIES(X) \
+    X(arithmetic) X(comparison) X(conditional) X(rounding) X(math) X(string) X(search) X(unicode) \
+    X(number_format) X(like) X(regexp) X(date) X(clock) X(interval) X(collection) X(array) \
+    X(json) X(url) X(encoding) X(digest) X(mask) X(context) X(aggregate) X(collect) \
+    X(statistics) X(distribution) X(table) X(json_table) X(url_table) X(window)
+/* clang-format on */
 #define DECLARE_FAMILY(name) extern const struct family name##_family;
 #define FAMILY_ADDRESS(name) &name##_family,
 
@@ -17,7 +19,11 @@ const struct family *const function_families[] = {FAMILIES(FAMILY_ADDRESS) NULL}
 
 const struct missing_function missing_functions[] = {
     {"java_method reflect reflect2", "it calls Java code; TRANSFORM runs a script instead"},
-    {"bloom_filter compute_stats get_splits in_bloom_filter", "it makes or reads Hive's internal structures"},
+    {"approx_distinct bloom_filter compute_stats get_splits in_bloom_filter surrogate_key",
+     "it works on Hive's internal structures"},
+    {"cardinality_violation enforce_constraint sq_count_check", "only Hive's own query plans call it"},
+    {"json_read", "get_json_object, json_tuple and JsonSerDe do its job"},
+    {"to_epoch_milli", "it takes a TIMESTAMP WITH LOCAL TIME ZONE"},
     {"ewah_bitmap ewah_bitmap_and ewah_bitmap_empty ewah_bitmap_or", "it serves bitmap indexes, which Hive 3 removed"},
     {"matchpath noop noopstreaming noopwithmap noopwithmapstreaming windowingtablefunction",
      "partitioned table functions are not supported"},

@@ -158,3 +158,12 @@ int bind_string_array(struct binding *binding) {
     binding->bound->type = type_array(binding->arena, type_of(TYPE_STRING));
     return 0;
 }
+
+int bind_string_tuple(struct binding *binding) {
+    struct column_list columns = {0};
+    for (size_t i = 0; i + 1 < binding->count; i++)
+        LIST_PUSH(binding->arena, &columns,
+                  (struct column){arena_printf(binding->arena, "c%zu", i), type_of(TYPE_STRING)});
+    binding->bound->type = type_struct(binding->arena, columns);
+    return 0;
+}

@@ -34,3 +34,13 @@ const char *text_find(struct slice text, struct slice wanted) {
 #endif
     return memmem(text.data, text.size, wanted.data, wanted.size);
 }
+
+char *text_put_hex(char *out, struct slice bytes, bool upper) {
+    const char *digits = upper ? "0123456789ABCDEF" : "0123456789abcdef";
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        *out++ = digits[byte >> 4];
+        *out++ = digits[byte & 15];
+    }
+    return out;
+}

@@ -99,3 +99,5 @@ static inline bool text_take(struct slice *text, char byte) {
 
 /* Where `wanted` first occurs, or NULL. */
 const char *text_find(struct slice text, struct slice wanted);
+/* Writes two digits for each byte, and returns their end. */
+char *text_put_hex(char *out, struct slice bytes, bool upper);

@@ -1,0 +1,189 @@
+/* Aggregates that keep values: lists, sets, and counts of word sequences. They only ever append, so what a finished
+ * result points to stays as it is. */
+#include "query/func/aggregate.h"
+#include "query/func/value_set.h"
+
+#include <stdlib.h>
+
+static struct value keep(const struct call *call, const struct type *type, struct value value) {
+    return type->layout >= LAYOUT_TEXT ? value_copy(call->arena, type, &value) : value;
+}
+
+STATE_KERNEL(list_update, struct value_list) {
+    if (!null_at(call, 0, row))
+        LIST_PUSH(call->arena, state, keep(call, call->args[0].type, value_at(call, 0, row)));
+    return 0;
+}
+
+/* An empty list takes over the other's values, with no room to spare, so that it moves them before it adds any. */
+MERGE_KERNEL(list_merge, struct value_list) {
+    if (!state->count)
+        *state = (struct value_list){from->items, from->count, from->count};
+    else
+        LIST_EACH (value, from)
+            LIST_PUSH(call->arena, state, *value);
+}
+
+STATE_KERNEL(list_finish, struct value_list) {
+    return give_items(call, row, state->items, state->count);
+}
+
+static size_t add_copy(const struct call *call, struct value_set *set, const struct type *type, struct value value) {
+    size_t count = set->count, position = value_set_add(call->arena, set, type, &value);
+    if (position == count)
+        set->values[position] = keep(call, type, value);
+    return position;
+}
+
+STATE_KERNEL(set_update, struct value_set) {
+    if (!null_at(call, 0, row))
+        add_copy(call, state, call->args[0].type, value_at(call, 0, row));
+    return 0;
+}
+
+MERGE_KERNEL(set_merge, struct value_set) {
+    for (size_t i = 0; i < from->count; i++)
+        value_set_add(call->arena, state, call->function->arg_types[0], &from->values[i]);
+}
+
+STATE_KERNEL(set_finish, struct value_set) {
+    return give_items(call, row, state->values, state->count);
+}
+
+static const struct aggregate_kernels list = {
+    sizeof(struct value_list), true, list_update, NULL, list_merge, list_finish};
+static const struct aggregate_kernels set = {sizeof(struct value_set), true, set_update, NULL, set_merge, set_finish};
+
+static int bind_collect(struct binding *binding) {
+    binding->bound->type = type_array(binding->arena, binding->args[0].type);
+    return 0;
+}
+
+/* ngrams(n) is context_ngrams with a context of n blanks. */
+struct ngram_query {
+    const struct type *words;
+    struct items context;
+    size_t wanted;
+};
+
+struct ngram_counts {
+    struct value_set ngrams;
+    LIST_OF(double);
+};
+
+static void count_ngram(const struct call *call, struct ngram_counts *counts, struct value ngram, double times) {
+    const struct ngram_query *query = call->function->prepared;
+    size_t position = add_copy(call, &counts->ngrams, query->words, ngram);
+    if (position == counts->count)
+        LIST_PUSH(call->arena, counts, 0);
+    counts->items[position] += times;
+}
+
+static void count_sentence(const struct call *call, struct ngram_counts *counts, struct items words) {
+    const struct ngram_query *query = call->function->prepared;
+    struct items context = query->context;
+    struct value *blanks = (struct value *)buffer_reserve(thread_buffer(call), context.count * sizeof *blanks);
+    for (size_t start = 0; start + context.count <= words.count; start++) {
+        size_t count = 0, i = 0;
+        for (; i < context.count && (context.values[i].null ||
+                                     values_equal(query->words->element, &context.values[i], &words.values[start + i]));
+             i++)
+            if (context.values[i].null)
+                blanks[count++] = words.values[start + i];
+        if (i == context.count)
+            count_ngram(call, counts, (struct value){.items = {blanks, count}}, 1);
+    }
+}
+
+STATE_KERNEL(ngram_update, struct ngram_counts) {
+    struct items items = items_at(call, 0, row);
+    if (call->args[0].type->element->kind != TYPE_ARRAY)
+        count_sentence(call, state, items);
+    else
+        for (size_t i = 0; i < items.count; i++)
+            count_sentence(call, state, items.values[i].items);
+    return 0;
+}
+
+MERGE_KERNEL(ngram_merge, struct ngram_counts) {
+    for (size_t i = 0; i < from->count; i++)
+        count_ngram(call, state, from->ngrams.values[i], from->items[i]);
+}
+
+static int compare_ranked(const void *left, const void *right, void *words) {
+    const struct value *a = ((const struct value *)left)->items.values,
+                       *b = ((const struct value *)right)->items.values;
+    return a[1].real != b[1].real ? (a[1].real < b[1].real ? 1 : -1) : value_compare(words, a, b);
+}
+
+STATE_KERNEL(ngram_finish, struct ngram_counts) {
+    const struct ngram_query *query = call->function->prepared;
+    if (!state->count)
+        return give_null(call, row);
+    struct value *ranked = ARENA_ARRAY(call->arena, struct value, state->count);
+    for (size_t i = 0; i < state->count; i++) {
+        struct value fields[] = {state->ngrams.values[i], {.real = state->items[i]}};
+        ranked[i].items = (struct items){arena_copy(call->arena, fields, sizeof fields), COUNT_OF(fields)};
+    }
+    qsort_r(ranked, state->count, sizeof *ranked, compare_ranked, (void *)query->words);
+    return give_items(call, row, ranked, MIN(state->count, query->wanted));
+}
+
+static const struct aggregate_kernels ngrams = {
+    sizeof(struct ngram_counts), false, ngram_update, NULL, ngram_merge, ngram_finish};
+
+enum { LONGEST_NGRAM = 1000 };
+
+static int bind_ngram_context(struct binding *binding, struct ngram_query *query) {
+    if (binding->bound->arg_types[1]->kind != TYPE_ARRAY) {
+        int64_t n = bind_constant(binding, 1).integer;
+        if (n < 1 || n > LONGEST_NGRAM)
+            return fail(binding->err, EINVAL, "the n of ngrams must be from 1 to %d", LONGEST_NGRAM);
+        struct value_list blanks = {0};
+        while (blanks.count < (size_t)n)
+            LIST_PUSH(binding->arena, &blanks, NULL_VALUE);
+        query->context = (struct items){blanks.items, blanks.count};
+        return 0;
+    }
+    binding->bound->arg_types[1] = query->words;
+    query->context = bind_constant(binding, 1).items;
+    for (size_t i = 0; i < query->context.count; i++)
+        if (query->context.values[i].null)
+            return 0;
+    return bind_fail_argument(binding, 1, "an array of words with a NULL for each blank");
+}
+
+static int bind_ngrams(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    struct ngram_query *query = ARENA_NEW(binding->arena, struct ngram_query);
+    const struct type *element = bound->arg_types[0]->element;
+    if (!type_is_string(element->kind == TYPE_ARRAY ? element->element : element))
+        return bind_fail_argument(binding, 0, "an array of strings, or an array of those");
+    if (bind_constant(binding, 2).integer < 1)
+        return fail(binding->err, EINVAL, "the k of %s must be 1 or more", bound->name);
+    *query = (struct ngram_query){type_array(binding->arena, type_of(TYPE_STRING)),
+                                  .wanted = bind_constant(binding, 2).integer};
+    struct column_list fields = {0};
+    LIST_PUSH(binding->arena, &fields, (struct column){"ngram", query->words});
+    LIST_PUSH(binding->arena, &fields, (struct column){"estfrequency", type_of(TYPE_DOUBLE)});
+    bound->type = type_array(binding->arena, type_struct(binding->arena, fields));
+    bound->prepared = query;
+    return bind_ngram_context(binding, query);
+}
+
+static const struct function functions[] = {
+    {"collect_list", "(ANY x)", "The values that are not NULL, in the order of the rows.", "collect_list(x)" OF_X,
+     "[1,2,2,7]", .bind = bind_collect, .aggregate = &list},
+    {"collect_set", "(ANY x)", "As collect_list, with each value once.", "collect_set(x)" OF_X, "[1,2,7]",
+     .bind = bind_collect, .aggregate = &set},
+    {"ngrams", "(ARRAY words, constant INT n, constant INT k [, constant INT precision])",
+     "The k commonest runs of n words. The counts are exact, whatever the precision.",
+     "ngrams(split('a b a b', ' '), 2, 1)", "[{\"ngram\":[\"a\",\"b\"],\"estfrequency\":2.0}]", .bind = bind_ngrams,
+     .aggregate = &ngrams},
+    {"context_ngrams", "(ARRAY words, constant ARRAY context, constant INT k [, constant INT precision])",
+     "The k commonest ways in which the words fill the context's NULLs.",
+     "context_ngrams(split('a b a b', ' '), array('a', NULL), 1)", "[{\"ngram\":[\"b\"],\"estfrequency\":2.0}]",
+     .bind = bind_ngrams, .aggregate = &ngrams},
+};
+
+FAMILY(collect, "Aggregate functions", FUNCTION_AGGREGATE, functions);
