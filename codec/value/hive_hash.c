@@ -50,6 +50,8 @@ static uint32_t hash_day_time(int128 nanos) {
 typedef int32_t hash_function(const struct type *type, const struct value *value);
 
 static uint32_t hash_items(const struct type *type, struct items items, hash_function *hash_item) {
+    if (type->is_union)
+        return (uint32_t)hash_item(item_type(type, union_choice(items)), &items.values[union_choice(items)]);
     uint32_t hash = 0;
     if (type->kind == TYPE_MAP)
         for (size_t i = 0; i < items.count; i += 2)
