@@ -147,6 +147,48 @@ static int bind_field(struct binding *binding) {
     return 0;
 }
 
+/* A union is held as a struct of its tag and then every alternative, all but one of them NULL. */
+ROW_KERNEL(make_union) {
+    int64_t tag = bigint_at(call, 0, row);
+    if (null_at(call, 0, row) || tag < 0 || (size_t)tag + 1 >= call->arg_count)
+        return fail(call->err, EINVAL, "the tag given to create_union must be from 0 to %zu", call->arg_count - 2);
+    struct value *fields = ARENA_ARRAY(call->arena, struct value, call->arg_count);
+    for (size_t i = 0; i < call->arg_count; i++)
+        fields[i] = i == 0 || i == (size_t)tag + 1 ? value_at(call, i, row) : NULL_VALUE;
+    return give_items(call, row, fields, call->arg_count);
+}
+
+static int bind_union(struct binding *binding) {
+    struct column_list alternatives = {0};
+    for (size_t i = 1; i < binding->count; i++)
+        LIST_PUSH(binding->arena, &alternatives, (struct column){.type = binding->args[i].type});
+    binding->bound->type = type_union(binding->arena, alternatives);
+    return 0;
+}
+
+ROW_KERNEL(alternatives_of) {
+    struct items fields = items_at(call, 0, row);
+    return give_items(call, row, fields.values + 1, fields.count - 1);
+}
+
+static int bind_extract_union(struct binding *binding) {
+    struct bound_function *bound = binding->bound;
+    const struct type *type = binding->args[0].type;
+    if (!type->is_union)
+        return bind_fail_argument(binding, 0, "a union");
+    struct column_list alternatives = {type->fields.items + 1, type->fields.count - 1};
+    bound->type = type_struct(binding->arena, alternatives);
+    if (binding->count == 1)
+        return 0;
+    int64_t tag = bind_constant(binding, 1).integer;
+    if (tag < 0 || (size_t)tag >= alternatives.count)
+        return fail(binding->err, EINVAL, "%s has no tag %ld", type_name(binding->arena, type), (long)tag);
+    bound->type = alternatives.items[tag].type;
+    bound->variant = (int)tag + 1;
+    bound->kernel = struct_field;
+    return 0;
+}
+
 ROW_KERNEL(size) {
     size_t count = items_at(call, 0, row).count >> (call->args[0].type->kind == TYPE_MAP);
     return give_integer(call, row, null_at(call, 0, row) ? -1 : (int64_t)count);
@@ -178,6 +220,13 @@ static const struct function functions[] = {
     {"named_struct", "(constant STRING name, ANY value, ...)", "A struct with the named fields.",
      "named_struct('id', 7)", "{\"id\":7}", .kernel = gather_arguments, .variant = 2, .nulls = NULLS_PASSED,
      .bind = bind_named_struct},
+    {"create_union", "(INTEGRAL tag, ANY a, ...)",
+     "A union of the arguments' types that holds the one at the tag, from 0.", "create_union(1, 5, 'five')",
+     "{1:\"five\"}", .kernel = make_union, .nulls = NULLS_PASSED, .bind = bind_union},
+    {"extract_union", "(ANY union [, constant INTEGRAL tag])",
+     "A union as a struct with a field for each tag, or one of those fields.",
+     "extract_union(create_union(0, 5, 'five'))", "{\"tag_0\":5,\"tag_1\":null}", .kernel = alternatives_of,
+     .bind = bind_extract_union},
     {"index", "COLLECTION a[PRIMITIVE i]", "An array's element, from 0, or a map's value. NULL if there is none.",
      "array('a', 'b')[1]", "b", .bind = bind_index},
     {".", "ANY a.constant STRING field", "A struct's field, or an array of that field from an array of structs.",

@@ -1,4 +1,4 @@
-/* What SHOW FUNCTIONS, DESCRIBE FUNCTION, completion and the manual say of functions. */
+/* What SHOW FUNCTIONS, DESCRIBE FUNCTION and completion say of functions. */
 #pragma once
 
 #include "codec/base/buffer.h"
@@ -10,5 +10,3 @@ struct string_list function_names(struct arena *arena);
 bool function_describe(const char *name, bool extended, struct buffer *out);
 /* Why one of Hive's functions is left out, or NULL if the name is not one of those. */
 const char *function_why_missing(const char *name);
-/* Appends hivefs-functions(7), in Markdown. */
-void function_write_manual(struct buffer *out);

@@ -1,6 +1,7 @@
-/* hivefs-functions(7), made from the rows that define the functions. */
+/* Prints man/hivefs-functions.7.md from the rows that define the functions. */
 #include "query/func/family.h"
-#include "query/func/registry.h"
+
+#include <stdio.h>
 
 static const char introduction[] =
     "# NAME\n\n"
@@ -47,7 +48,7 @@ static void write_entry(const struct function *function, struct buffer *out) {
     buffer_printf(out, "`.\n");
 }
 
-void function_write_manual(struct buffer *out) {
+static void write_manual(struct buffer *out) {
     buffer_append(out, slice_of(introduction));
     for (const struct family *const *family = function_families; *family; family++) {
         if (family == function_families || strcmp(family[-1]->title, family[0]->title) != 0)
@@ -63,4 +64,12 @@ void function_write_manual(struct buffer *out) {
         buffer_printf(out, ".\n");
     }
     buffer_printf(out, "\n# SEE ALSO\n\nhivefs(1), hivefs-settings(7)\n");
+}
+
+int main(void) {
+    struct buffer page = {0};
+    write_manual(&page);
+    bool written = fwrite(page.data, 1, page.size, stdout) == page.size && fflush(stdout) == 0;
+    buffer_free(&page);
+    return !written;
 }
