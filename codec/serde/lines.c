@@ -113,6 +113,19 @@ static inline struct slice bare_double(const struct vector *vector, size_t row, 
     return printed(room, print_double(*room, vector->reals[row]));
 }
 
+static inline struct slice bare_decimal(const struct vector *vector, size_t row, char **room) {
+    int128 value = vector->type->layout == LAYOUT_INT ? vector->integers[row] : vector->wides[row];
+    return printed(room, print_decimal(*room, value, vector->type->scale));
+}
+
+static inline struct slice bare_date(const struct vector *vector, size_t row, char **room) {
+    return printed(room, print_date(*room, vector->integers[row]));
+}
+
+static inline struct slice bare_timestamp(const struct vector *vector, size_t row, char **room) {
+    return printed(room, print_timestamp(*room, vector->wides[row]));
+}
+
 static inline struct slice bare_scalar(const struct vector *vector, size_t row, char **room) {
     struct value value = vector_get(vector, row);
     return printed(room, print_scalar(*room, vector->type, &value));
@@ -192,6 +205,12 @@ static int fill_column(struct lines *lines, struct strip *strip, size_t column, 
         *suspect |= fill_bare(lines, strip, column, room, bare_integer);
     else if (type->kind == TYPE_DOUBLE)
         *suspect |= fill_bare(lines, strip, column, room, bare_double);
+    else if (type->kind == TYPE_DECIMAL)
+        *suspect |= fill_bare(lines, strip, column, room, bare_decimal);
+    else if (type->kind == TYPE_DATE)
+        *suspect |= fill_bare(lines, strip, column, room, bare_date);
+    else if (type->kind == TYPE_TIMESTAMP)
+        *suspect |= fill_bare(lines, strip, column, room, bare_timestamp);
     else
         *suspect |= fill_bare(lines, strip, column, room, bare_scalar);
     return 0;

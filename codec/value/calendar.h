@@ -39,24 +39,25 @@ static inline bool civil_date_is_valid(struct civil_date date) {
     return date.month >= 1 && date.month <= 12 && date.day >= 1 && date.day <= days_in_month(date.year, date.month);
 }
 
-/* Both count years from March, so that the leap day comes last, in eras of 400 years. */
+/* Neri and Schneider's method. Years start in March, so that the leap day comes last, and are counted from so many eras
+ * of 400 years ago that none is negative. */
+#define CALENDAR_ERAS (INT64_C(1) << 23)
+#define CALENDAR_EPOCH (CALENDAR_ERAS * 146097 + 719468)
+
 static inline int64_t date_from_civil(struct civil_date date) {
-    int64_t year = (int64_t)date.year - (date.month <= 2);
-    int64_t era = floor_divide(year, 400);
-    uint32_t year_of_era = (uint32_t)(year - era * 400);
-    uint32_t day_of_year = (153 * (uint32_t)(date.month + (date.month > 2 ? -3 : 9)) + 2) / 5;
-    return era * 146097 + year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year + date.day - 719469;
+    bool early = date.month <= 2;
+    uint64_t year = (uint64_t)(date.year + CALENDAR_ERAS * 400 - early), century = year / 100;
+    uint32_t day_of_year = (979 * (uint32_t)(date.month + 12 * early) - 2919) / 32;
+    return (int64_t)(1461 * year / 4 - century + century / 4 + day_of_year) + date.day - 1 - CALENDAR_EPOCH;
 }
 
 static inline struct civil_date date_to_civil(int64_t days) {
-    int64_t era = floor_divide(days + 719468, 146097);
-    uint32_t day_of_era = (uint32_t)(days + 719468 - era * 146097);
-    uint32_t year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
-    uint32_t day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
-    uint32_t month = (5 * day_of_year + 2) / 153;
-    return (struct civil_date){(int32_t)(era * 400 + year_of_era + (month >= 10)),
-                               (int32_t)(month < 10 ? month + 3 : month - 9),
-                               (int32_t)(day_of_year - (153 * month + 2) / 5 + 1)};
+    uint64_t quarter_days = 4 * (uint64_t)(days + CALENDAR_EPOCH) + 3, century = quarter_days / 146097;
+    uint64_t years = (quarter_days % 146097 | 3) * 2939745; /* of the century, with 32 bits of fraction */
+    uint32_t day_of_year = (uint32_t)years / (4 * 2939745), months = 2141 * day_of_year + 197913;
+    bool early = day_of_year >= 306;
+    return (struct civil_date){(int32_t)(100 * century + (years >> 32) + early - CALENDAR_ERAS * 400),
+                               (int32_t)(months >> 16) - 12 * early, (int32_t)((months & 0xFFFF) / 2141 + 1)};
 }
 
 /* Monday is 1 and Sunday is 7. */
