@@ -77,7 +77,7 @@ struct partition {
 
 /* One version of a file. Read it with data_file_open (catalog/txn/snapshot.h), and never past `length`. */
 struct data_file {
-    const char *name;       /* in its directory on disk: "x.gz". May hold "/" in a listed directory */
+    const char *name;       /* in its directory on disk: "x.gz". May hold "/" if another program wrote it */
     const char *shown_name; /* on the mount, and what lookups go by: "x" */
     const char *path;       /* absolute, in Hive's layout: for messages and INPUT__FILE__NAME */
     uint64_t length;        /* stored bytes */
@@ -93,6 +93,7 @@ struct data_file {
         uint64_t object;
         uint64_t inode;    /* in a listed directory; else 0 */
         const char *store; /* absolute directory that holds the object */
+        int64_t arrived;   /* when another program last changed it; 0 if hivefs wrote it */
     } kept;
 };
 
@@ -148,3 +149,5 @@ static inline bool is_listed(const struct table *table, const struct partition *
 
 /* Whether a file of one can be moved, as it is, into the other. */
 bool storage_equal(const struct storage *a, const struct storage *b);
+/* Counts a file in, with a sign of 1, or out, with -1. */
+void totals_count(struct table_totals *totals, const struct data_file *file, int sign);

@@ -4,6 +4,8 @@
 #include "catalog/meta/model.h"
 
 #define DEFAULT_PARTITION "__HIVE_DEFAULT_PARTITION__"
+/* What a shown name has for the "/" of a file that lies in a subdirectory, as some of Hive's unions leave them. */
+#define SHOWN_SLASH "%2F"
 
 enum { OBJECT_NAME_MAX = 128, PARTITION_NAME_MAX = 2048 };
 

@@ -5,19 +5,12 @@
 #include "codec/base/buffer.h"
 
 #define WAREHOUSE_STATE ".hivefs"
-/* A mount has this type in /proc/self/mountinfo, with the warehouse's absolute path as its source. */
-#define MOUNT_TYPE "fuse.hivefs"
-/* Underneath a mount lies this symbolic link to the warehouse. As ".query" is then a directory, no one can write it. */
-#define MOUNTPOINT_MARKER ".query/warehouse"
 
 struct warehouse;
 
 /* The absolute path of the warehouse that -w means: `given` is a warehouse, which need not exist, or a mountpoint, up
  * or down. NULL stands for $HIVEFS_WAREHOUSE, or else the one that the working directory is in. */
 MUST_CHECK int warehouse_find(struct arena *arena, const char *given, const char **path, struct error *err);
-/* Whether an absolute path lies on a hivefs mount, going by its text and the mount table alone, so that FUSE is not
- * entered. If so, gives that mount's warehouse, and the rest of the path: "" or "sales/x". */
-bool warehouse_mounted_at(struct arena *arena, const char *path, const char **warehouse, const char **inside);
 
 /* Finishes what a crash left undone. With `create`, makes the directory and its catalog if they are missing. */
 MUST_CHECK int warehouse_open(const char *path, bool create, struct warehouse **out, struct error *err);

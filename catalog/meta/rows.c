@@ -1,0 +1,154 @@
+#include "catalog/meta/rows.h"
+
+#include "catalog/meta/coder.h"
+
+#include <xxhash.h>
+
+/* A longer name is keyed by this much of it and a hash, and its row holds the rest. */
+enum { KEYED_NAME_BYTES = 400 };
+
+static struct slice keyed_part(struct slice name) {
+    return (struct slice){name.data, MIN(name.size, KEYED_NAME_BYTES)};
+}
+
+static struct key with_name(struct key key, struct slice name) {
+    key_extend(&key, keyed_part(name));
+    if (name.size > KEYED_NAME_BYTES) {
+        XXH128_canonical_t hash;
+        XXH128_canonicalFromHash(&hash, XXH3_128bits(name.data, name.size));
+        key_extend(&key, (struct slice){(const char *)hash.digest, sizeof hash.digest});
+    }
+    return key;
+}
+
+static struct key live_key(struct scope scope, struct slice name) {
+    return with_name(KEY(SPACE_LIVE, scope.owner, scope.part), name);
+}
+
+struct row row_of_entry(struct store_txn *txn, const struct key *key, struct slice value) {
+    struct coder coder = coder_unpacking(txn, NULL, value);
+    struct row row = {.scope = {key_number(key, 0), key_number(key, 1)}};
+    row.death = key->bytes[0] == SPACE_LIVE ? NEVER : key_number(key, 2);
+    CODE_NUMBER(&coder, row.birth);
+    CODE_NUMBER(&coder, row.name.size);
+    row.name = (struct slice){coder.rest.data, MIN(row.name.size, coder.rest.size)};
+    row.value = slice_skip(coder.rest, row.name.size);
+    return row;
+}
+
+/* The row's slices may point into the store or at the transaction's packed record, so it is put together aside. */
+static void put_row(struct store_txn *txn, struct key key, const struct row *row) {
+    struct store_txn aside = {0};
+    struct coder coder = coder_packing(&aside, NULL);
+    code_number(&coder, row->birth, NEVER);
+    code_bytes(&coder, &(struct slice){row->name.data, row->name.size});
+    buffer_append(&aside.packed, row->value);
+    store_put(txn, key, coder_packed(&coder));
+    buffer_free(&aside.packed);
+}
+
+static void turn_to_the_dead(struct row_scan *scan) {
+    struct scope scope = scan->row.scope;
+    scan->keys = store_scan(KEY(SPACE_DEAD, scope.owner, scope.part));
+    store_scan_from(&scan->keys, KEY(SPACE_DEAD, scope.owner, scope.part, scan->commit + 1));
+    scan->among_dead = true;
+}
+
+bool rows_find(struct store_txn *txn, struct scope scope, struct slice name, uint64_t commit, struct row *row) {
+    struct key key = live_key(scope, name);
+    struct slice value;
+    if (store_get(txn, key, &value)) {
+        *row = row_of_entry(txn, &key, value);
+        if (row_is_visible(row, commit))
+            return true;
+    }
+    struct row_scan scan = {.prefix = name, .commit = commit, .row.scope = scope};
+    turn_to_the_dead(&scan);
+    while (rows_next_visible(txn, &scan)) {
+        *row = scan.row;
+        if (row->name.size == name.size)
+            return true;
+    }
+    return false;
+}
+
+struct row_scan rows_scan(struct scope scope, struct slice prefix, uint64_t commit) {
+    return (struct row_scan){.keys = store_scan(live_key(scope, keyed_part(prefix))),
+                             .prefix = prefix,
+                             .commit = commit,
+                             .row.scope = scope};
+}
+
+bool rows_next(struct store_txn *txn, struct row_scan *scan) {
+    for (;;) {
+        if (store_next(txn, &scan->keys)) {
+            scan->row = row_of_entry(txn, &scan->keys.key, scan->keys.value);
+            if (slice_starts_with(scan->row.name, scan->prefix))
+                return true;
+        } else if (scan->among_dead) {
+            return false;
+        } else {
+            turn_to_the_dead(scan);
+        }
+    }
+}
+
+bool rows_next_visible(struct store_txn *txn, struct row_scan *scan) {
+    while (rows_next(txn, scan))
+        if (row_is_visible(&scan->row, scan->commit))
+            return true;
+    return false;
+}
+
+void rows_skip(struct row_scan *scan, struct slice prefix) {
+    if (scan->among_dead || prefix.size > KEYED_NAME_BYTES)
+        return;
+    struct key beyond = live_key(scan->row.scope, prefix);
+    memset(beyond.bytes + beyond.size, UINT8_MAX, KEY_MAX - beyond.size);
+    beyond.size = KEY_MAX;
+    store_scan_from(&scan->keys, beyond);
+}
+
+void rows_put(struct store_txn *txn, const struct row *row) {
+    put_row(txn, live_key(row->scope, row->name), row);
+}
+
+void rows_erase(struct store_txn *txn, struct scope scope, struct slice name) {
+    store_delete(txn, live_key(scope, name));
+}
+
+void rows_bury(struct store_txn *txn, const struct row *row, uint64_t keeper) {
+    struct key dead = with_name(KEY(SPACE_DEAD, row->scope.owner, row->scope.part, row->death), row->name);
+    struct key grave = KEY(SPACE_GRAVES, keeper, row->death);
+    key_extend(&grave, key_slice(&dead));
+    put_row(txn, dead, row);
+    store_put(txn, grave, SLICE(""));
+}
+
+void rows_kill(struct store_txn *txn, struct scope scope, struct slice name, uint64_t commit, uint64_t keeper) {
+    struct key key = live_key(scope, name);
+    struct slice value;
+    if (!store_get(txn, key, &value))
+        return;
+    struct row row = row_of_entry(txn, &key, value);
+    row.death = commit;
+    if (row.birth < commit)
+        rows_bury(txn, &row, keeper);
+    store_delete(txn, key);
+}
+
+bool rows_exhume(struct store_txn *txn, struct arena *arena, uint64_t keeper, uint64_t commit, struct row *row) {
+    struct store_scan graves = store_scan(KEY(SPACE_GRAVES, keeper));
+    if (!store_next(txn, &graves) || key_number(&graves.key, 1) > commit)
+        return false;
+    struct key dead = key_of_bytes(slice_skip(key_slice(&graves.key), KEY(SPACE_GRAVES, keeper, commit).size));
+    struct slice value;
+    if (!store_get(txn, dead, &value)) {
+        store_mark_damaged(txn);
+        return false;
+    }
+    *row = row_of_entry(txn, &dead, arena_slice(arena, value));
+    store_delete(txn, dead);
+    store_delete(txn, graves.key);
+    return true;
+}

@@ -1,0 +1,55 @@
+/* Named rows that remember the commits of their birth and death, so that any commit can be read until its history is
+ * released. The dead lie apart, in order of death: reading the present never steps over them. */
+#pragma once
+
+#include "catalog/meta/store.h"
+
+/* The death of a live row. */
+#define NEVER UINT64_MAX
+
+/* A set of rows with distinct names. */
+struct scope {
+    uint64_t owner, part;
+};
+
+/* The slices are borrowed from the store. */
+struct row {
+    struct scope scope;
+    struct slice name, value;
+    uint64_t birth, death;
+};
+
+static inline bool row_is_visible(const struct row *row, uint64_t commit) {
+    return row->birth <= commit && commit < row->death;
+}
+
+bool rows_find(struct store_txn *txn, struct scope scope, struct slice name, uint64_t commit, struct row *row);
+
+/* Gives the live rows whose names have a prefix, then those that died after a commit. Do not rely on their order. */
+struct row_scan {
+    struct store_scan keys;
+    struct slice prefix;
+    uint64_t commit;
+    bool among_dead;
+    struct row row;
+};
+
+struct row_scan rows_scan(struct scope scope, struct slice prefix, uint64_t commit);
+bool rows_next(struct store_txn *txn, struct row_scan *scan);
+/* Passes over rows that the scan's commit does not see. */
+bool rows_next_visible(struct store_txn *txn, struct row_scan *scan);
+/* Says that the rows that start with `prefix`, as the current one does, are of no more interest. Some may still come.
+ */
+void rows_skip(struct row_scan *scan, struct slice prefix);
+
+/* Sets the live row of that name, and keeps no trace of one that was there. */
+void rows_put(struct store_txn *txn, const struct row *row);
+void rows_erase(struct store_txn *txn, struct scope scope, struct slice name);
+/* Adds a dead row to the history of `keeper`. */
+void rows_bury(struct store_txn *txn, const struct row *row, uint64_t keeper);
+/* Ends the live row of that name, if there is one; it is buried unless this commit also bore it. */
+void rows_kill(struct store_txn *txn, struct scope scope, struct slice name, uint64_t commit, uint64_t keeper);
+/* Takes out one of the keeper's rows that died no later than `commit`, copied to the arena. False if none is left. */
+bool rows_exhume(struct store_txn *txn, struct arena *arena, uint64_t keeper, uint64_t commit, struct row *row);
+/* Unpacks an entry of SPACE_LIVE or SPACE_DEAD. */
+struct row row_of_entry(struct store_txn *txn, const struct key *key, struct slice value);

@@ -1,0 +1,339 @@
+#include "catalog/meta/names.h"
+#include "catalog/txn/change.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/file_rows.h"
+#include "catalog/txn/listing.h"
+#include "catalog/txn/snapshot_state.h"
+#include "catalog/txn/tree.h"
+
+static struct scope scope_in(const struct table_edit *edit, enum scope_part part) {
+    return (struct scope){edit->table->id, part};
+}
+
+static bool is_branch(const struct table *table, const struct partition *partition) {
+    return partition->values.count < table->partition_keys.count;
+}
+
+static int fail_exists(struct error *err, const struct table *table, const char *name) {
+    return fail(err, EEXIST, "partition \"%s\" already exists in table \"%s\"", name, table->name);
+}
+
+void partition_write(struct commit *commit, struct table_edit *edit, const struct partition *partition) {
+    struct partition stored = *partition;
+    bool in_table = stored.location && path_inside(stored.location, edit->table->directory);
+    stored.location =
+        location_stored(in_table ? edit->table->directory : commit->view.warehouse->root, stored.location);
+    struct coder coder = coder_packing(&commit->view.store, commit->arena);
+    code_partition(&coder, &stored, &in_table);
+    commit_put(commit, scope_in(edit, PART_PARTITIONS), partition->name, edit->table->id);
+    edit->changed = true;
+}
+
+static void branch_write(struct commit *commit, struct table_edit *edit, const char *name) {
+    coder_packing(&commit->view.store, commit->arena);
+    commit_put(commit, scope_in(edit, PART_EMPTY_BRANCHES), name, edit->table->id);
+    edit->changed = true;
+}
+
+int partition_add(struct commit *commit, struct table_edit *edit, const struct partition *partition,
+                  struct error *err) {
+    for (const char *above = partition->name; *(above = path_parent(commit->arena, above));)
+        commit_kill(commit, scope_in(edit, PART_EMPTY_BRANCHES), above, edit->table->id);
+    if (is_branch(edit->table, partition))
+        branch_write(commit, edit, partition->name);
+    else
+        partition_write(commit, edit, partition);
+    return tree_make_directory(commit, edit->table, partition->directory, err);
+}
+
+static int make_partition(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, change->table, &edit, err));
+    struct partition partition = *change->partition;
+    TRY(partition_complete(commit->arena, edit->table, &partition, err));
+    if (view_has_branch(&commit->view, edit->table, partition.name) && change->mode != ADD_OR_ALTER)
+        return change->mode == ADD_IF_MISSING ? 0 : fail_exists(err, edit->table, partition.name);
+    const struct partition *before = view_partition(&commit->view, edit->table, partition.name);
+    if (before) {
+        struct site site = site_of(commit, edit, before);
+        if (site.place.scope.part != site_of(commit, edit, &partition).place.scope.part)
+            site_abandon(&site);
+    }
+    return partition_add(commit, edit, &partition, err);
+}
+
+void txn_note_partition(struct txn *txn, const struct table *table, const struct partition *partition, int add_mode) {
+    txn_note(txn, (struct change){make_partition, .table = table, .partition = partition, .mode = add_mode});
+}
+
+/* A complete copy of `model` that lives as long as the transaction, under Hive's spelling of its name. */
+static int own_partition(struct txn *txn, const struct table *table, struct partition model, struct partition **out,
+                         struct error *err) {
+    struct arena *arena = &txn->arena;
+    *out = ARENA_NEW(arena, struct partition);
+    TRY(check_writable(table, true, err));
+    TRY(partition_name_parse(arena, table, model.name, &model.values, err));
+    if (!model.values.count)
+        return fail(err, EINVAL, "a partition of table \"%s\" must be named", table->name);
+    model.name = partition_name(arena, table, model.values.items, model.values.count);
+    TRY(location_accept(txn->warehouse, arena, &model.location, err));
+    struct properties properties = {0};
+    properties_set_all(arena, &properties, &model.storage.serde_properties);
+    model.storage.serde_properties = properties;
+    **out = model;
+    return partition_complete(arena, table, *out, err);
+}
+
+static int new_partition(struct txn *txn, const struct table *table, const char *name, const char *location,
+                         struct partition **out, struct error *err) {
+    return own_partition(
+        txn, table, (struct partition){name, .storage = table->storage, location, .created = time_now()}, out, err);
+}
+
+static int is_registered(struct txn *txn, const struct table *table, const char *name, bool *registered,
+                         struct error *err) {
+    struct view view = snapshot_view(txn->snapshot, &txn->arena);
+    TRY(view_begin(&view, err));
+    *registered = view_has_branch(&view, table, name);
+    return view_end(&view, 0, err);
+}
+
+static int add_unless_registered(struct txn *txn, const struct table *table, const struct partition *partition,
+                                 struct error *err) {
+    bool registered;
+    TRY(is_registered(txn, table, partition->name, &registered, err));
+    if (registered)
+        return 0;
+    txn_note_partition(txn, table, partition, ADD_IF_MISSING);
+    return is_branch(table, partition) ? 0 : txn_adopt(txn, table, partition, err);
+}
+
+int txn_partition(struct txn *txn, const struct table *table, const char *name, const struct partition **out,
+                  struct error *err) {
+    TXN_HOLD(txn);
+    struct slice key = slice_of(arena_printf(&txn->arena, "%jx/%s", (uintmax_t)table->id, name));
+    if ((*out = map_get(txn->partitions, key)))
+        return 0;
+    struct partition *fresh;
+    TRY(new_partition(txn, table, name, NULL, &fresh, err));
+    if (is_branch(table, fresh))
+        return fail(err, EINVAL, "\"%s\" gives no value for partition key \"%s\"", name,
+                    table->partition_keys.items[fresh->values.count].name);
+    int code = snapshot_partition(txn->snapshot, &txn->arena, table, fresh->name, out, err);
+    if (code == ENOENT)
+        *out = fresh;
+    else
+        TRY(code);
+    *map_put(txn->partitions, key) = (void *)*out;
+    return add_unless_registered(txn, table, *out, err);
+}
+
+int txn_add_partition(struct txn *txn, const struct table *table, const char *name, const char *location,
+                      bool if_missing, struct error *err) {
+    TXN_HOLD(txn);
+    struct partition *partition;
+    TRY(new_partition(txn, table, name, location, &partition, err));
+    if (if_missing)
+        return add_unless_registered(txn, table, partition, err);
+    txn_note_partition(txn, table, partition, ADD_OR_FAIL);
+    return is_branch(table, partition) ? 0 : txn_adopt(txn, table, partition, err);
+}
+
+int txn_alter_partition(struct txn *txn, const struct table *table, const struct partition *changed,
+                        struct error *err) {
+    TXN_HOLD(txn);
+    struct partition *partition;
+    TRY(own_partition(txn, table, *changed, &partition, err));
+    txn_note_partition(txn, table, partition, ADD_OR_ALTER);
+    return 0;
+}
+
+static bool drop_takes_files(const struct table *table) {
+    return table->kind == TABLE_MANAGED ||
+           slice_is_word(slice_of(properties_get(&table->properties, "external.table.purge", "")), "true");
+}
+
+static bool drop_takes_directories(const struct table *table, int mode) {
+    return table_is_on_disk(table) && (mode == DROP_ALL ? drop_takes_files(table) : mode != DROP_LEAVING_FILES);
+}
+
+/* Empties one directory as the mode says. *stays is set if a quiet drop finds files in it. */
+static int drop_site(struct site *site, int mode, bool *stays, struct error *err) {
+    struct file_list files = {0};
+    if (mode == DROP_IF_EMPTY || mode == DROP_IF_EMPTY_QUIETLY)
+        TRY(site_files(site, &files, err));
+    *stays = files.count;
+    if (*stays && mode == DROP_IF_EMPTY)
+        return fail(err, ENOTEMPTY, "\"%s\" is not empty", site->place.path);
+    if (*stays || mode == DROP_NAME_ONLY)
+        return 0;
+    if (mode == DROP_ALL && drop_takes_files(site->place.table))
+        TRY(site_remove_all(site, err));
+    site_abandon(site);
+    if (drop_takes_directories(site->place.table, mode))
+        tree_remove_directory(site->commit, site->place.path,
+                              site->place.listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
+    return 0;
+}
+
+/* Removes the directories of a branch, and of those above it, that now lead to nothing. */
+static void prune(struct commit *commit, struct table_edit *edit, const char *branch, int mode) {
+    for (; drop_takes_directories(edit->table, mode) && !view_has_branch(&commit->view, edit->table, branch);
+         branch = path_parent(commit->arena, branch))
+        tree_remove_directory(commit, path_join(commit->arena, edit->table->directory, branch), STEP_REMOVE_IF_EMPTY);
+}
+
+int branch_drop(struct commit *commit, struct table_edit *edit, const char *branch, int mode, struct error *err) {
+    const struct table *table = edit->table;
+    bool stays;
+    if (!table->partition_keys.count) {
+        struct site site = site_of(commit, edit, NULL);
+        return drop_site(&site, mode, &stays, err);
+    }
+    if (mode == DROP_IF_EMPTY && view_has_below(&commit->view, table, branch))
+        return fail(err, ENOTEMPTY, "\"%s\" is not empty", path_join(commit->arena, table->directory, branch));
+    struct partition_list partitions = {0};
+    struct string_list emptied = {0};
+    view_partitions(&commit->view, table, branch, &partitions);
+    view_empty_branches(&commit->view, table, branch, &emptied);
+    LIST_EACH (name, &emptied)
+        commit_kill(commit, scope_in(edit, PART_EMPTY_BRANCHES), *name, table->id);
+    LIST_EACH (partition, &partitions) {
+        struct site site = site_of(commit, edit, partition);
+        TRY(drop_site(&site, mode, &stays, err));
+        if (!stays)
+            commit_kill(commit, scope_in(edit, PART_PARTITIONS), partition->name, table->id);
+        LIST_PUSH(commit->arena, &emptied, path_parent(commit->arena, partition->name));
+    }
+    edit->changed = true;
+    const char *above = path_parent(commit->arena, branch);
+    if (mode == DROP_IF_EMPTY && !view_has_branch(&commit->view, table, above))
+        branch_write(commit, edit, above);
+    strings_sort(&emptied);
+    LIST_EACH (name, &emptied)
+        prune(commit, edit, *name, mode);
+    if (!branch[0] && drop_takes_directories(table, mode))
+        tree_remove_directory(commit, table->directory, table->listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
+    return 0;
+}
+
+/* A directory that is only discovered has no row to drop, but may have files to remove. */
+static int register_discovered(struct commit *commit, struct table_edit *edit, const char *branch, struct error *err) {
+    struct partition_list found = {0};
+    if (table_discovers_partitions(edit->table))
+        TRY(listing_partitions(commit->arena, edit->table, branch, false, &found, err));
+    LIST_EACH (partition, &found)
+        if (!view_partition(&commit->view, edit->table, partition->name))
+            TRY(partition_add(commit, edit, partition, err));
+    return 0;
+}
+
+static int make_drop(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, change->table, &edit, err));
+    TRY(check_writable(edit->table, true, err));
+    TRY(register_discovered(commit, edit, change->name, err));
+    if (change->mode == DROP_IF_EMPTY && !view_has_branch(&commit->view, edit->table, change->name))
+        return fail_no_partition(err, edit->table, change->name);
+    return branch_drop(commit, edit, change->name, change->mode, err);
+}
+
+void txn_note_drop(struct txn *txn, const struct table *table, const char *branch, int drop_mode) {
+    txn_note(txn, (struct change){make_drop, .table = table, .name = branch, .mode = drop_mode});
+}
+
+void txn_drop_partition(struct txn *txn, const struct table *table, const char *name, enum drop_mode mode) {
+    txn_note_drop(txn, table, name, (int)mode);
+}
+
+static int make_sure_absent(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, change->table, &edit, err));
+    return view_has_branch(&commit->view, edit->table, change->name) ? fail_exists(err, edit->table, change->name) : 0;
+}
+
+static int move_partition(struct txn *txn, const struct table *table, const struct partition *from, const char *name,
+                          struct error *err) {
+    struct partition model = *from, *to;
+    model.name = name;
+    TRY(own_partition(txn, table, model, &to, err));
+    txn_note_partition(txn, table, to, ADD_IF_MISSING);
+    if (from->location) {
+        txn_note_drop(txn, table, from->name, DROP_NAME_ONLY);
+        return 0;
+    }
+    struct file_list files = {0};
+    TRY(snapshot_files(txn->snapshot, &txn->arena, table, from, &files, err));
+    LIST_EACH (file, &files) {
+        TRY(txn_link_file(txn, table, to, file, file->name, CLASH_RENAME, err));
+        TRY(txn_remove_file(txn, table, from, file, err));
+    }
+    return 0;
+}
+
+int txn_rename_partition(struct txn *txn, const struct table *table, const char *name, const char *new_name,
+                         struct error *err) {
+    TXN_HOLD(txn);
+    struct arena *arena = &txn->arena;
+    struct partition *from, *to;
+    TRY(new_partition(txn, table, name, NULL, &from, err));
+    TRY(new_partition(txn, table, new_name, NULL, &to, err));
+    if (from->values.count != to->values.count)
+        return fail(err, EINVAL, "\"%s\" and \"%s\" are not at the same level", name, new_name);
+    TRY(snapshot_branches(txn->snapshot, arena, table, from->name, NULL, err));
+    txn_note(txn, (struct change){make_sure_absent, .table = table, .name = to->name});
+
+    struct partition_list partitions;
+    struct string_list branches = {0};
+    TRY(snapshot_partitions(txn->snapshot, arena, table, from->name, &partitions, err));
+    struct view view = snapshot_view(txn->snapshot, arena);
+    TRY(view_begin(&view, err));
+    view_empty_branches(&view, table, from->name, &branches);
+    TRY(view_end(&view, 0, err));
+    LIST_EACH (partition, &partitions)
+        TRY(move_partition(txn, table, partition, path_join(arena, to->name, path_inside(partition->name, from->name)),
+                           err));
+    LIST_EACH (branch, &branches)
+        TRY(txn_add_partition(txn, table, path_join(arena, to->name, path_inside(*branch, from->name)), NULL, true,
+                              err));
+    txn_note_drop(txn, table, from->name, DROP_IF_EMPTY_QUIETLY);
+    return 0;
+}
+
+static int repair_missing(struct txn *txn, const struct table *table, struct repair *repair, struct error *err) {
+    struct partition_list found = {0};
+    TRY(listing_partitions(&txn->arena, table, "", true, &found, err));
+    LIST_EACH (partition, &found) {
+        bool registered;
+        TRY(is_registered(txn, table, partition->name, &registered, err));
+        if (registered)
+            continue;
+        LIST_PUSH(&txn->arena, &repair->found, partition->name);
+        partition->created = time_now();
+        if (repair->add)
+            TRY(add_unless_registered(txn, table, partition, err));
+    }
+    return 0;
+}
+
+int txn_repair(struct txn *txn, const struct table *table, struct repair *repair, struct error *err) {
+    TXN_HOLD(txn);
+    TRY(check_writable(table, table->partition_keys.count, err));
+    repair->found = repair->absent = (struct string_list){0};
+    if (!table_is_on_disk(table))
+        return 0;
+    if (!table->partition_keys.count)
+        return repair->add ? txn_adopt(txn, table, NULL, err) : 0;
+    struct partition_list known;
+    TRY(snapshot_partitions(txn->snapshot, &txn->arena, table, "", &known, err));
+    LIST_EACH (partition, &known) {
+        if (disk_exists(partition->directory)) {
+            TRY(repair->add ? txn_adopt(txn, table, partition, err) : 0);
+            continue;
+        }
+        LIST_PUSH(&txn->arena, &repair->absent, partition->name);
+        if (repair->drop)
+            txn_note_drop(txn, table, partition->name, DROP_LEAVING_FILES);
+    }
+    return repair_missing(txn, table, repair, err);
+}

@@ -1,0 +1,279 @@
+#include "catalog/meta/names.h"
+#include "catalog/txn/change.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/file_rows.h"
+#include "catalog/txn/owner.h"
+#include "catalog/txn/tree.h"
+
+static const char *key_of(struct commit *commit, const struct table *table) {
+    return table_key(commit->arena, table->temporary ? owner_of_object(table->id) : 0, table->database, table->name);
+}
+
+static void write_definition(struct commit *commit, struct table_edit *edit, const struct table *table) {
+    struct table stored = *table;
+    stored.location = location_stored(commit->view.warehouse->root, table->location);
+    struct coder coder = coder_packing(&commit->view.store, commit->arena);
+    code_table(&coder, &stored);
+    commit_put(commit, (struct scope){table->id, PART_DEFINITION}, "", table->id);
+    *edit = (struct table_edit){table, .exists = true, .changed = true, edit->version};
+}
+
+/* A managed table would take the other's files for its own, and drop them with itself. */
+static int check_directory_is_free(struct commit *commit, const struct table *table, struct error *err) {
+    struct table_list others = {0};
+    if (table_is_on_disk(table) && !table->listed && disk_exists(table->directory))
+        view_tables(&commit->view, "", &others);
+    LIST_EACH (other, &others)
+        if (other->listed && other->id != table->id && path_inside(other->directory, table->directory))
+            return fail(err, EEXIST, "table \"%s\" cannot have directory \"%s\": table \"%s.%s\" keeps its files there",
+                        table->name, table->directory, other->database, other->name);
+    return 0;
+}
+
+static int claim_name(struct commit *commit, const struct table *table, struct error *err) {
+    if (!view_database(&commit->view, table->database))
+        return fail_no_database(err, table->database);
+    const struct table *holder = view_table_by_key(&commit->view, key_of(commit, table));
+    if (holder)
+        return fail(err, EEXIST, "%s \"%s\" already exists in database \"%s\"",
+                    holder->kind == TABLE_VIEW ? "view" : "table", table->name, table->database);
+    TRY(check_directory_is_free(commit, table, err));
+    struct coder coder = coder_packing(&commit->view.store, commit->arena);
+    code_number(&coder, table->id, UINT64_MAX);
+    commit_put(commit, TABLE_NAMES_SCOPE, key_of(commit, table), table->id);
+    return 0;
+}
+
+static int make_table(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit = commit_edit(commit, change->table);
+    if (edit->exists)
+        return fail(err, EEXIST, "table \"%s\" already exists", edit->table->name);
+    TRY(claim_name(commit, change->table, err));
+    write_definition(commit, edit, change->table);
+    return tree_make_directory(commit, change->table, change->table->directory, err);
+}
+
+void txn_note_table(struct txn *txn, const struct table *table) {
+    txn_note(txn, (struct change){make_table, .table = table});
+}
+
+/* A checked copy that lives as long as the transaction; the catalog's own packing makes it a deep one. */
+static int own_table(struct txn *txn, const struct table *model, struct table **out, struct error *err) {
+    TRY(name_check("database", model->database, err));
+    TRY(name_check(model->kind == TABLE_VIEW ? "view" : "table", model->name, err));
+    TRY(table_retention(model, &(int64_t){0}, err));
+    struct store_txn aside = {0};
+    struct table source = *model;
+    struct coder packing = coder_packing(&aside, &txn->arena);
+    code_table(&packing, &source);
+    struct coder unpacking = coder_unpacking(&aside, &txn->arena, coder_packed(&packing));
+    *out = ARENA_NEW(&txn->arena, struct table);
+    code_table(&unpacking, *out);
+    buffer_free(&aside.packed);
+    if (aside.failure)
+        return fail(err, EINVAL, "a column of \"%s\" has a type that cannot be stored", model->name);
+    (*out)->id = model->id;
+    return location_accept(txn->warehouse, &txn->arena, &(*out)->location, err);
+}
+
+static bool wants_listing(const struct table *table) {
+    return table_has_files(table) && (table->location || (table->kind == TABLE_EXTERNAL && !table->temporary));
+}
+
+int txn_create_table(struct txn *txn, const struct table *definition, const struct table **out, struct error *err) {
+    TXN_HOLD(txn);
+    struct table *table;
+    const struct database *database;
+    TRY(own_table(txn, definition, &table, err));
+    if (!table->location && !table->temporary && table_has_files(table) &&
+        snapshot_database(txn->snapshot, &txn->arena, table->database, &database, err) == 0 && database->location)
+        table->location = path_join(&txn->arena, database->location, table->name);
+    table->id = random_number();
+    if (table->temporary) { /* its id tells whose it is */
+        TRY(owner_use_store(txn->warehouse, &txn->arena, txn->warehouse->objects, err));
+        table->id = owner_new_object(txn->warehouse);
+    }
+    table->created = time_now();
+    table->listed = wants_listing(table);
+    table_complete(txn->warehouse, &txn->arena, table);
+    txn_note_table(txn, table);
+    if (out)
+        *out = table;
+    return table->partition_keys.count ? 0 : txn_adopt(txn, table, NULL, err);
+}
+
+static bool same_keys(const struct table *a, const struct table *b) {
+    bool same = a->partition_keys.count == b->partition_keys.count;
+    for (size_t i = 0; same && i < a->partition_keys.count; i++)
+        same = strcmp(a->partition_keys.items[i].name, b->partition_keys.items[i].name) == 0;
+    return same;
+}
+
+/* The table's directory becomes the truth, or another directory does. Its files and partitions stay where they are. */
+static int relocate(struct commit *commit, struct table_edit *edit, const struct table *next, struct error *err) {
+    if (!table_is_on_disk(edit->table))
+        return fail(err, EINVAL, "temporary table \"%s\" cannot be given a location", next->name);
+    struct partition_list partitions = {0};
+    view_partitions(&commit->view, edit->table, "", &partitions);
+    struct site whole = site_of(commit, edit, NULL);
+    site_abandon(&whole);
+    LIST_EACH (partition, &partitions) {
+        struct site site = site_of(commit, edit, partition);
+        site_abandon(&site);
+    }
+    bool moves = strcmp(edit->table->directory, next->directory) != 0;
+    write_definition(commit, edit, next);
+    LIST_EACH (partition, &partitions) {
+        partition->location = moves ? partition->directory : partition->location;
+        partition_write(commit, edit, partition);
+    }
+    return tree_make_directory(commit, next, next->directory, err);
+}
+
+static int make_alteration(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, change->table, &edit, err));
+    const struct table *before = edit->table;
+    struct table *next = arena_copy(commit->arena, change->table, sizeof *next);
+    if (!same_keys(before, next) || table_has_files(before) != table_has_files(next))
+        return fail(err, EINVAL, "the partition keys and the kind of storage of \"%s\" cannot be changed",
+                    before->name);
+    next->temporary = before->temporary;
+    next->created = before->created;
+    next->listed = before->listed || wants_listing(next);
+    bool renamed = strcmp(key_of(commit, before), key_of(commit, next)) != 0;
+    if (renamed && next->listed && !next->location)
+        next->location = before->directory;
+    table_complete(commit->view.warehouse, commit->arena, next);
+    if (renamed) {
+        commit_kill(commit, TABLE_NAMES_SCOPE, key_of(commit, before), before->id);
+        TRY(claim_name(commit, next, err));
+    }
+    if (next->listed && (!before->listed || strcmp(before->directory, next->directory) != 0))
+        return relocate(commit, edit, next, err);
+    write_definition(commit, edit, next);
+    return renamed && !next->listed && table_is_on_disk(next) ? tree_rename_directory(commit, before, next, err) : 0;
+}
+
+int txn_alter_table(struct txn *txn, const struct table *changed, struct error *err) {
+    TXN_HOLD(txn);
+    struct table *table;
+    TRY(own_table(txn, changed, &table, err));
+    txn_note(txn, (struct change){make_alteration, .table = table});
+    return 0;
+}
+
+static int make_property(struct commit *commit, const struct change *change, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, change->table, &edit, err));
+    struct table *next = arena_copy(commit->arena, edit->table, sizeof *next);
+    next->properties = (struct properties){0};
+    properties_set_all(commit->arena, &next->properties, &edit->table->properties);
+    properties_set(commit->arena, &next->properties, change->name, change->value);
+    write_definition(commit, edit, next);
+    return 0;
+}
+
+void txn_set_table_property(struct txn *txn, const struct table *table, const char *name, struct slice value) {
+    TXN_HOLD(txn);
+    txn_note(txn,
+             (struct change){make_property, .table = table, .name = name, .value = arena_slice(&txn->arena, value)});
+}
+
+int table_drop(struct commit *commit, const struct table *table, enum drop_mode mode, struct error *err) {
+    struct table_edit *edit;
+    TRY(commit_table(commit, table, &edit, err));
+    if (table_has_files(edit->table))
+        TRY(branch_drop(commit, edit, "", (int)mode, err));
+    commit_kill(commit, TABLE_NAMES_SCOPE, key_of(commit, edit->table), table->id);
+    commit_kill(commit, (struct scope){table->id, PART_DEFINITION}, "", table->id);
+    edit->exists = false;
+    edit->changed = true;
+    return 0;
+}
+
+static int make_table_drop(struct commit *commit, const struct change *change, struct error *err) {
+    return table_drop(commit, change->table, (enum drop_mode)change->mode, err);
+}
+
+void txn_drop_table(struct txn *txn, const struct table *table, enum drop_mode mode) {
+    txn_note(txn, (struct change){make_table_drop, .table = table, .mode = (int)mode});
+}
+
+static void write_database(struct commit *commit, struct database database) {
+    database.location = location_stored(commit->view.warehouse->root, database.location);
+    struct coder coder = coder_packing(&commit->view.store, commit->arena);
+    code_database(&coder, &database);
+    commit_put(commit, DATABASES_SCOPE, database.name, CATALOG_OWNER);
+}
+
+int database_add(struct commit *commit, const struct database *database, struct error *err) {
+    if (view_database(&commit->view, database->name))
+        return fail(err, EEXIST, "database \"%s\" already exists", database->name);
+    struct database added = *database;
+    added.created = commit->time;
+    TRY(location_accept(commit->view.warehouse, commit->arena, &added.location, err));
+    database_complete(commit->view.warehouse, commit->arena, &added);
+    write_database(commit, added);
+    return tree_make_directory(commit, NULL, added.directory, err);
+}
+
+static int make_database(struct commit *commit, const struct change *change, struct error *err) {
+    return database_add(commit, change->database, err);
+}
+
+static void note_database(struct txn *txn, change_function *make, const struct database *model) {
+    TXN_HOLD(txn);
+    struct database *database = ARENA_NEW(&txn->arena, struct database);
+    *database =
+        (struct database){txn_text(txn, model->name), txn_text(txn, model->comment), txn_text(txn, model->location)};
+    properties_set_all(&txn->arena, &database->properties, &model->properties);
+    txn_note(txn, (struct change){make, .database = database});
+}
+
+int txn_create_database(struct txn *txn, const struct database *definition, struct error *err) {
+    TRY(name_check("database", definition->name, err));
+    note_database(txn, make_database, definition);
+    return 0;
+}
+
+static int make_database_alteration(struct commit *commit, const struct change *change, struct error *err) {
+    const struct database *before = view_database(&commit->view, change->database->name);
+    if (!before)
+        return fail_no_database(err, change->database->name);
+    struct database next = *change->database;
+    next.created = before->created;
+    TRY(location_accept(commit->view.warehouse, commit->arena, &next.location, err));
+    write_database(commit, next);
+    commit_expire(commit, CATALOG_OWNER, 0);
+    return 0;
+}
+
+void txn_alter_database(struct txn *txn, const struct database *changed) {
+    note_database(txn, make_database_alteration, changed);
+}
+
+static int make_database_drop(struct commit *commit, const struct change *change, struct error *err) {
+    const char *name = change->name;
+    const struct database *database = view_database(&commit->view, name);
+    if (!database)
+        return fail_no_database(err, name);
+    if (strcmp(name, DEFAULT_DATABASE) == 0)
+        return fail(err, EPERM, "the default database cannot be dropped");
+    struct table_list tables = {0};
+    view_tables(&commit->view, table_key(commit->arena, 0, name, ""), &tables);
+    if (commit->view.warehouse->owner)
+        view_tables(&commit->view, table_key(commit->arena, commit->view.warehouse->owner, name, ""), &tables);
+    if (tables.count && change->mode == DROP_IF_EMPTY)
+        return fail(err, ENOTEMPTY, "database \"%s\" is not empty: drop its tables, or add CASCADE", name);
+    LIST_EACH (table, &tables)
+        TRY(table_drop(commit, table, DROP_ALL, err));
+    commit_kill(commit, DATABASES_SCOPE, name, CATALOG_OWNER);
+    commit_expire(commit, CATALOG_OWNER, 0);
+    tree_remove_directory(commit, database->directory, STEP_REMOVE_IF_EMPTY);
+    return 0;
+}
+
+void txn_drop_database(struct txn *txn, const char *name, enum drop_mode mode) {
+    txn_note(txn, (struct change){make_database_drop, .name = name, .mode = (int)mode});
+}

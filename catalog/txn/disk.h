@@ -1,0 +1,51 @@
+/* Paths, and the file operations that commits are made of. */
+#pragma once
+
+#include "codec/base/error.h"
+#include "codec/base/list.h"
+
+#include <sys/stat.h>
+
+/* Either part may be "", which gives the other. */
+const char *path_join(struct arena *arena, const char *directory, const char *name);
+/* "" for a relative path of one level. */
+const char *path_parent(struct arena *arena, const char *path);
+const char *path_last(const char *path);
+/* What follows `directory` in `path`, "" if they are equal, or NULL if it lies elsewhere. */
+const char *path_inside(const char *path, const char *directory);
+/* Absolute, with ".", ".." and repeated slashes resolved by the text alone. */
+const char *path_normal(struct arena *arena, const char *path);
+/* Where a store keeps an object. */
+const char *path_of_object(struct arena *arena, const char *store, uint64_t object);
+/* The reverse, for a name in a store. */
+bool object_of_name(const char *name, uint64_t *object);
+/* Sorts, and drops repeats. */
+void strings_sort(struct string_list *strings);
+
+int64_t time_now(void);
+int64_t time_of(struct timespec time);
+/* Never 0. */
+uint64_t random_number(void);
+
+bool disk_exists(const char *path);
+bool disk_same_file(const struct stat *a, const struct stat *b);
+/* Appends the names in a directory, in no order. One that is missing is empty. */
+MUST_CHECK int disk_list(struct arena *arena, const char *directory, struct string_list *names, struct error *err);
+int fail_symbolic_link(struct error *err, const char *path);
+/* EPERM if a level of `path` below `root` is a symbolic link, which could lead anywhere. */
+MUST_CHECK int disk_check_confined(struct arena *arena, const char *root, const char *path, struct error *err);
+/* Makes the missing levels, durably; only the last gets `mode`. */
+MUST_CHECK int disk_make_directories(struct arena *arena, const char *path, mode_t mode, struct error *err);
+/* Removes a file, unless it is already gone. */
+MUST_CHECK int disk_remove(const char *path, struct error *err);
+MUST_CHECK int disk_rename(const char *from, const char *to, struct error *err);
+/* A mode or an mtime of 0 is left as it is. */
+MUST_CHECK int disk_set_attributes(const char *path, uint32_t mode, int64_t mtime, struct error *err);
+/* Copies the first `length` bytes of one file to `offset` in another, which `name` is. */
+MUST_CHECK int disk_copy(int from, uint64_t length, int to, uint64_t offset, const char *name, struct error *err);
+/* Whether all the bytes of one file are the first bytes of another. */
+bool disk_is_prefix(const char *path, const char *longer);
+/* Syncs a file or a directory. One that is gone needs none. */
+MUST_CHECK int disk_sync(const char *path, struct error *err);
+/* Syncs them side by side, so that the filesystem can serve them with one flush. Sorts the list. */
+MUST_CHECK int disk_sync_all(struct string_list *paths, struct error *err);

@@ -1,0 +1,33 @@
+/* What a commit does to the files of one directory: their rows, their objects' counts and their steps. */
+#pragma once
+
+#include "catalog/txn/commit.h"
+
+/* A directory of a table that the commit is changing. */
+struct site {
+    struct commit *commit;
+    struct table_edit *edit;
+    struct place place;
+};
+
+struct site site_of(struct commit *commit, struct table_edit *edit, const struct partition *partition);
+/* The file that now has this name: a shown name, or in a listed directory a name on disk. NULL if there is none. */
+const struct data_file *site_file(struct site *site, const char *name);
+/* That version of a file as it now is, or NULL if it has been removed or replaced. */
+const struct data_file *site_version(struct site *site, const struct data_file *file);
+/* All that it now has. */
+MUST_CHECK int site_files(struct site *site, struct file_list *out, struct error *err);
+
+/* The name must be free, and the file complete. */
+MUST_CHECK int site_add(struct site *site, const struct data_file *file, struct slice seek_index, struct error *err);
+/* Moves that version into history, if it is the one that is there. */
+MUST_CHECK int site_remove(struct site *site, const struct data_file *file, struct error *err);
+MUST_CHECK int site_remove_all(struct site *site, struct error *err);
+/* Ends the rows, and leaves the files where they are. */
+void site_abandon(struct site *site);
+/* Gives the live row the file's mode and mtime. */
+void site_update(struct site *site, const struct data_file *file);
+
+/* Counts a row out of its object, which is deleted with the last. */
+void object_release(struct commit *commit, uint64_t id);
+void seek_index_delete(struct commit *commit, uint64_t object);

@@ -1,0 +1,263 @@
+#include "catalog/txn/listing.h"
+
+#include "catalog/meta/names.h"
+#include "catalog/meta/scratch.h"
+#include "catalog/txn/disk.h"
+
+#include <xxhash.h>
+
+static struct data_file file_of_status(struct arena *arena, const struct place *place, const char *name,
+                                       const struct stat *status) {
+    struct data_file file = {
+        .name = name,
+        .length = (uint64_t)status->st_size,
+        .text_size = UNKNOWN_COUNT,
+        .rows = UNKNOWN_COUNT,
+        .mtime = time_of(status->st_mtim),
+        .mode = status->st_mode & ACCESSPERMS,
+        .kept = {.inode = status->st_ino, .store = place->store, .arrived = time_of(status->st_ctim)}};
+    if (storage_of(place->table, place->partition)->format == FORMAT_TEXT &&
+        compression_of_file_name(name) == COMPRESSION_NONE)
+        file.text_size = file.length;
+    /* Whoever displaces it will call it this, and so a reader that comes late knows where to look. */
+    file.kept.object = XXH3_64bits_withSeed(name, strlen(name), place->scope.part ^ status->st_ino) | 1;
+    file.kept.object = XXH3_64bits_withSeed(&file.mtime, sizeof file.mtime, file.kept.object + file.length) | 1;
+    file_complete(arena, place, &file);
+    return file;
+}
+
+/* A symbolic link is listed, so that reading it is an error and not a shorter table. */
+static bool is_data(const struct stat *status) {
+    return S_ISREG(status->st_mode) || S_ISLNK(status->st_mode);
+}
+
+static bool is_passed_over(const char *name) {
+    return name_is_hidden(name) || name_is_scratch(name);
+}
+
+static int read_below(struct arena *arena, const struct place *place, const char *below, struct file_list *out,
+                      struct error *err) {
+    struct string_list names = {0};
+    TRY(disk_list(arena, path_join(arena, place->path, below), &names, err));
+    LIST_EACH (entry, &names) {
+        if (is_passed_over(*entry))
+            continue;
+        const char *name = path_join(arena, below, *entry), *path = path_join(arena, place->path, name);
+        struct stat status;
+        if (lstat(path, &status) != 0) {
+            if (errno != ENOENT)
+                return fail_errno(err, "could not read \"%s\"", path);
+        } else if (S_ISDIR(status.st_mode)) {
+            TRY(read_below(arena, place, name, out, err));
+        } else if (is_data(&status)) {
+            LIST_PUSH(arena, out, file_of_status(arena, place, name, &status));
+        }
+    }
+    return 0;
+}
+
+int listing_read(struct arena *arena, const struct place *place, struct file_list *out, struct error *err) {
+    TRY(disk_check_confined(arena, place->table->directory, place->path, err));
+    return read_below(arena, place, "", out, err);
+}
+
+bool listing_read_one(struct arena *arena, const struct place *place, const char *name, struct data_file *out) {
+    struct stat status;
+    if (lstat(path_join(arena, place->path, name), &status) != 0 || !is_data(&status))
+        return false;
+    *out = file_of_status(arena, place, name, &status);
+    return true;
+}
+
+bool listing_matches(const struct data_file *row, const struct data_file *found) {
+    return row->kept.inode == found->kept.inode || (row->length == found->length && row->mtime == found->mtime);
+}
+
+void listing_take_facts(struct arena *arena, const struct place *place, struct data_file *found,
+                        const struct data_file *row) {
+    found->kept.object = row->kept.object;
+    found->origin = row->origin;
+    file_complete(arena, place, found);
+    if (found->identity == row->identity) {
+        found->kept.arrived = 0;
+        found->text_size = row->text_size;
+        found->rows = row->rows;
+    }
+}
+
+uint64_t listing_birth(struct view *view, uint64_t table_id, int64_t time) {
+    uint64_t birth = 0;
+    for (uint64_t low = 0, high = view->commit; low < high;) {
+        uint64_t middle = high - (high - low) / 2;
+        struct table_version version;
+        if (view_version(view, table_id, middle, &version) && version.time > time) {
+            high = version.commit - 1;
+        } else {
+            birth = version.commit;
+            low = middle;
+        }
+    }
+    return birth;
+}
+
+/* A directory's files by their names on disk, while rows correct them. */
+struct correction {
+    struct view *view;
+    const struct place *place;
+    uint64_t commit;
+    struct map *files;
+};
+
+static void take_from_history(struct correction *correction, struct data_file file) {
+    struct view *view = correction->view;
+    struct object object;
+    object_read(&view->store, view->arena, file.kept.object, &object);
+    file.kept.store = object.store ? object.store : view->warehouse->objects;
+    *map_put(correction->files, slice_of(file.name)) = arena_copy(view->arena, &file, sizeof file);
+}
+
+/* The dead come after the live, so a file that hivefs has since replaced is first hidden, then brought back. */
+static void correct(struct correction *correction, struct slice prefix) {
+    struct view *view = correction->view;
+    struct file_list unborn = {0};
+    for (struct row_scan scan = rows_scan(correction->place->scope, prefix, correction->commit);
+         rows_next(&view->store, &scan);) {
+        struct file_record record = view_file_of_row(view, correction->place, &scan.row);
+        struct data_file *found = map_get(correction->files, scan.row.name);
+        bool displaced = scan.row.death != NEVER && !record.left_behind, born = scan.row.birth <= correction->commit;
+        if (born && displaced)
+            take_from_history(correction, record.file);
+        else if (born && found && listing_matches(&record.file, found))
+            listing_take_facts(view->arena, correction->place, found, &record.file);
+        else if (!born && record.left_behind) /* it may have been displaced since, as another program's */
+            LIST_PUSH(view->arena, &unborn, record.file);
+        else if (!born && found && found->kept.arrived && listing_matches(&record.file, found))
+            map_remove(correction->files, scan.row.name);
+    }
+    LIST_EACH (file, &unborn) {
+        const struct data_file *found = map_get(correction->files, slice_of(file->name));
+        if (found && listing_matches(file, found))
+            map_remove(correction->files, slice_of(file->name));
+    }
+}
+
+/* When the version after a commit was made; files written since are no part of that commit. */
+static int64_t end_of_version(struct view *view, uint64_t table_id, uint64_t commit) {
+    struct store_scan scan = store_scan(KEY(SPACE_VERSIONS, table_id));
+    store_scan_from(&scan, KEY(SPACE_VERSIONS, table_id, commit + 1));
+    struct table_version next;
+    return store_next(&view->store, &scan) && view_version(view, table_id, key_number(&scan.key, 1), &next) ? next.time
+                                                                                                            : INT64_MAX;
+}
+
+/* Where "x" and "x.gz" lie side by side, or two compressed forms do, those that would collide keep their suffixes. */
+static const char *shown_name_among(struct correction *correction, const char *name) {
+    struct arena *arena = correction->view->arena;
+    enum file_format format = storage_of(correction->place->table, correction->place->partition)->format;
+    enum compression own = format == FORMAT_TEXT ? compression_of_file_name(name) : COMPRESSION_NONE;
+    int stem = (int)(strlen(name) - strlen(compression_suffix(own)));
+    for (enum compression other = COMPRESSION_NONE; other < own; other++)
+        if (map_get(correction->files, slice_of(arena_printf(arena, "%.*s%s", stem, name, compression_suffix(other)))))
+            return file_shown_name(arena, FORMAT_SEQUENCE, name);
+    return file_shown_name(arena, format, name);
+}
+
+static int read_candidates(struct arena *arena, const struct place *place, struct slice stem, struct file_list *out,
+                           struct error *err) {
+    TRY(disk_check_confined(arena, place->table->directory, place->path, err));
+    for (enum compression compression = COMPRESSION_NONE; compression < COMPRESSION_COUNT; compression++) {
+        const char *name = arena_printf(arena, "%.*s%s", SLICE_ARGS(stem), compression_suffix(compression));
+        struct data_file file;
+        if (!is_passed_over(name) && !strchr(name, '/') && listing_read_one(arena, place, name, &file))
+            LIST_PUSH(arena, out, file);
+    }
+    return 0;
+}
+
+int listing_files(struct view *view, const struct place *place, const char *shown_name, struct file_list *out,
+                  struct error *err) {
+    struct arena *arena = view->arena;
+    struct file_list found = {0};
+    struct slice stem = SLICE("");
+    if (shown_name && !strstr(shown_name, SHOWN_SLASH)) {
+        /* Also without its suffix: "x.gz" may be shown as itself because of an "x". */
+        const char *bare = file_shown_name(arena, FORMAT_TEXT, shown_name);
+        stem = slice_of(bare);
+        TRY(read_candidates(arena, place, stem, &found, err));
+        if (strcmp(bare, shown_name) != 0)
+            TRY(read_candidates(arena, place, slice_of(shown_name), &found, err));
+    } else {
+        TRY(listing_read(arena, place, &found, err));
+    }
+    struct correction correction = {view, place, view_commit_of(view, place->table), map_in(arena)};
+    LIST_EACH (file, &found)
+        *map_put(correction.files, slice_of(file->name)) = file;
+
+    TRY(view_begin(view, err));
+    correct(&correction, stem);
+    int64_t end = place->table->as_of ? end_of_version(view, place->table->id, place->table->as_of) : INT64_MAX;
+    TRY(view_end(view, 0, err));
+
+    size_t first = out->count, cursor = 0;
+    for (struct map_entry *entry; (entry = map_next(correction.files, &cursor));) {
+        struct data_file *file = entry->value;
+        file->shown_name = shown_name_among(&correction, file->name);
+        if (!file->kept.arrived || file->mtime < end)
+            LIST_PUSH(arena, out, *file);
+    }
+    files_sort(out, first);
+    return 0;
+}
+
+struct discovery {
+    struct arena *arena;
+    const struct table *table;
+    bool strict;
+    struct partition_list *found;
+};
+
+/* err says why the directory is no partition's. That is an error only if it holds data. */
+static int judge_stranger(struct discovery *discovery, const char *path, struct error *err) {
+    struct place place = {.table = discovery->table, .path = path};
+    struct file_list files = {0};
+    if (!discovery->strict || is_passed_over(path_last(path)))
+        return 0;
+    TRY(listing_read(discovery->arena, &place, &files, err));
+    return files.count ? fail_within(err, "\"%s\" holds data", path) : 0;
+}
+
+static int discover(struct discovery *discovery, const char *name, struct error *err) {
+    struct arena *arena = discovery->arena;
+    const struct table *table = discovery->table;
+    struct partition partition = {.name = name, .storage = table->storage, .created = table->created};
+    const char *path = path_join(arena, table->directory, name);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return 0;
+    if (partition_complete(arena, table, &partition, err))
+        return judge_stranger(discovery, path, err);
+    TRY(disk_check_confined(arena, table->directory, path, err));
+    if (partition.values.count == table->partition_keys.count) {
+        partition.name = partition_name(arena, table, partition.values.items, partition.values.count);
+        partition.location = strcmp(partition.name, name) == 0 ? NULL : path;
+        LIST_PUSH(arena, discovery->found, partition);
+        return 0;
+    }
+    struct string_list entries = {0};
+    TRY(disk_list(arena, path, &entries, err));
+    LIST_EACH (entry, &entries)
+        TRY(discover(discovery, path_join(arena, name, *entry), err));
+    return 0;
+}
+
+int listing_partitions(struct arena *arena, const struct table *table, const char *branch, bool strict,
+                       struct partition_list *out, struct error *err) {
+    size_t first = out->count;
+    TRY(discover(&(struct discovery){arena, table, strict, out}, branch, err));
+    partitions_sort(out, first);
+    for (size_t i = first + 1; i < out->count; i++)
+        if (strcmp(out->items[i - 1].name, out->items[i].name) == 0)
+            return fail(err, EINVAL, "\"%s\" and \"%s\" spell the same partition", out->items[i - 1].directory,
+                        out->items[i].directory);
+    return 0;
+}

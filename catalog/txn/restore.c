@@ -1,0 +1,151 @@
+/* ROLLBACK and UNDROP: new changes that lead back to an old version. */
+#include "catalog/txn/change.h"
+#include "catalog/txn/listing.h"
+#include "catalog/txn/snapshot_state.h"
+
+#include <inttypes.h>
+
+/* How long after a run of removals a table's rmdir still counts as its end. */
+#define REMOVAL_PAUSE (60 * NANOSECONDS)
+
+struct restoration {
+    struct txn *txn;
+    const struct table *table, *past;
+    bool only_adds;
+};
+
+static bool same_version(const struct data_file *a, const struct data_file *b) {
+    return a->kept.inode ? listing_matches(a, b) : a->identity == b->identity;
+}
+
+/* A file that another program has put in a listed directory stays, unless its name is needed. */
+static int restore_files(const struct restoration *job, const struct partition *partition,
+                         const struct partition *past_partition, struct error *err) {
+    struct txn *txn = job->txn;
+    struct file_list present = {0}, wanted = {0};
+    TRY(snapshot_files(txn->snapshot, &txn->arena, job->table, partition, &present, err));
+    TRY(snapshot_files(txn->snapshot, &txn->arena, job->past, past_partition, &wanted, err));
+    struct map *unwanted = map_in(&txn->arena);
+    LIST_EACH (file, &present)
+        *map_put(unwanted, slice_of(file->name)) = file;
+    LIST_EACH (file, &wanted) {
+        const struct data_file *namesake = map_get(unwanted, slice_of(file->name));
+        if (namesake && same_version(namesake, file)) {
+            map_remove(unwanted, slice_of(file->name));
+            continue;
+        }
+        if (namesake && !job->only_adds)
+            TRY(txn_remove_file(txn, job->table, partition, namesake, err));
+        TRY(txn_link_file(txn, job->table, partition, file, file->name, CLASH_RENAME, err));
+    }
+    LIST_EACH (file, &present)
+        if (!job->only_adds && !file->kept.arrived && map_get(unwanted, slice_of(file->name)))
+            TRY(txn_remove_file(txn, job->table, partition, file, err));
+    return 0;
+}
+
+/* The same partition, as the table has it under another name. */
+static int partition_in(struct txn *txn, const struct table *table, const struct table *other,
+                        const struct partition *partition, struct partition **out, struct error *err) {
+    *out = arena_copy(&txn->arena, partition, sizeof *partition);
+    if (partition->location)
+        (*out)->location =
+            location_absolute(&txn->arena, table->directory, location_stored(other->directory, partition->location));
+    return partition_complete(&txn->arena, table, *out, err);
+}
+
+static int restore_contents(const struct restoration *job, struct error *err) {
+    struct txn *txn = job->txn;
+    if (!table_has_files(job->table))
+        return 0;
+    if (!job->table->partition_keys.count)
+        return restore_files(job, NULL, NULL, err);
+    struct partition_list present, wanted;
+    TRY(snapshot_partitions(txn->snapshot, &txn->arena, job->table, "", &present, err));
+    TRY(snapshot_partitions(txn->snapshot, &txn->arena, job->past, "", &wanted, err));
+    struct map *names = map_in(&txn->arena);
+    struct partition *twin;
+    LIST_EACH (partition, &wanted) {
+        *map_put(names, slice_of(partition->name)) = partition;
+        TRY(partition_in(txn, job->table, job->past, partition, &twin, err));
+        txn_note_partition(txn, job->table, twin, ADD_OR_ALTER);
+        TRY(restore_files(job, twin, partition, err));
+    }
+    LIST_EACH (partition, &present) {
+        if (job->only_adds || map_get(names, slice_of(partition->name)))
+            continue;
+        TRY(partition_in(txn, job->past, job->table, partition, &twin, err));
+        TRY(restore_files(job, partition, twin, err));
+        txn_note_drop(txn, job->table, partition->name, DROP_IF_EMPTY_QUIETLY);
+        if (is_listed(job->table, partition))
+            txn_note_drop(txn, job->table, partition->name, DROP_LEAVING_FILES);
+    }
+    return 0;
+}
+
+int txn_rollback_table(struct txn *txn, const struct table *table, uint64_t version, struct error *err) {
+    TXN_HOLD(txn);
+    struct restoration job = {txn, table};
+    TRY(snapshot_table_at_version(txn->snapshot, &txn->arena, table, version, &job.past, err));
+    if (table->handler)
+        return fail(err, EOPNOTSUPP, "table \"%s\" is not stored in files, so its rows have no history", table->name);
+    if (table->listed != job.past->listed || (table->listed && strcmp(table->directory, job.past->directory) != 0))
+        return fail(err, EINVAL,
+                    "table \"%s\" has been made external or moved since version %" PRIu64
+                    "; use INSERT OVERWRITE ... SELECT ... FOR SYSTEM_VERSION AS OF %" PRIu64,
+                    table->name, version, version);
+    struct table definition = *job.past;
+    definition.database = table->database;
+    definition.name = table->name;
+    definition.location = table->location;
+    TRY(txn_alter_table(txn, &definition, err));
+    return restore_contents(&job, err);
+}
+
+/* The id of the table that last lost this name and is still dropped; 0 if there is none. */
+static uint64_t last_dropped(struct view *view, const char *key) {
+    uint64_t found = 0;
+    for (struct row_scan scan = rows_scan(TABLE_NAMES_SCOPE, slice_of(key), 0); rows_next(&view->store, &scan);) {
+        if (scan.row.name.size != strlen(key) || scan.row.death > view->commit)
+            continue;
+        uint64_t id = view_table_id(view, &scan.row), death = scan.row.death;
+        struct table_version last;
+        if (view_version(view, id, view->commit, &last) && last.commit == death && !view_table_by_id(view, id, death))
+            found = id;
+    }
+    return found;
+}
+
+/* `rm -r` removes a file a commit, then the directories. The version to bring back is the one before all that. */
+static const struct table_version *version_before_drop(const struct version_list *versions) {
+    const struct table_version *drop = &versions->items[versions->count - 1], *version = drop - 1;
+    uint32_t remover = drop->remover && drop->time - version->time < REMOVAL_PAUSE ? version->remover : 0;
+    while (remover && version > versions->items && version->remover == remover)
+        version--;
+    return version;
+}
+
+static int make_sure_of_database(struct commit *commit, const struct change *change, struct error *err) {
+    return view_database(&commit->view, change->name) ? 0 : database_add(commit, &(struct database){change->name}, err);
+}
+
+int txn_undrop_table(struct txn *txn, struct table_name name, struct error *err) {
+    TXN_HOLD(txn);
+    struct view view = snapshot_view(txn->snapshot, &txn->arena);
+    struct version_list versions = {0};
+    TRY(view_begin(&view, err));
+    uint64_t id = last_dropped(&view, table_key(&txn->arena, 0, name.database, name.name));
+    view_versions(&view, id, &versions);
+    TRY(view_end(&view, 0, err));
+    if (versions.count < 2)
+        return fail(err, ENOENT, "history holds no dropped table \"%s\" of database \"%s\"", name.name, name.database);
+    struct restoration job = {txn, .only_adds = true};
+    TRY(snapshot_table_at_commit(txn->snapshot, &txn->arena, id, version_before_drop(&versions)->commit, &job.past,
+                                 err));
+    struct table *table = arena_copy(&txn->arena, job.past, sizeof *table);
+    table->as_of = 0;
+    job.table = table;
+    txn_note(txn, (struct change){make_sure_of_database, .name = table->database});
+    txn_note_table(txn, table);
+    return restore_contents(&job, err);
+}

@@ -1,0 +1,385 @@
+#include "catalog/txn/disk.h"
+#include "catalog/txn/listing.h"
+#include "catalog/txn/snapshot_state.h"
+
+#include <inttypes.h>
+
+struct snapshot {
+    struct warehouse *warehouse;
+    uint64_t commit;
+    int64_t taken;
+
+    pthread_mutex_t mutex; /* guards the rest */
+    struct arena arena;    /* holds the pins */
+    struct map *listings;  /* from a scope to its struct file_list; NULL unless they are remembered */
+};
+
+struct pin {
+    struct warehouse *warehouse;
+    uint64_t commit;
+};
+
+static void release_pin(void *pin) {
+    pin_release(((struct pin *)pin)->warehouse, ((struct pin *)pin)->commit);
+}
+
+static int pin_commit(struct snapshot *snapshot, uint64_t commit, struct error *err) {
+    TRY(pin_take(snapshot->warehouse, commit, err));
+    pthread_mutex_lock(&snapshot->mutex);
+    struct pin pin = {snapshot->warehouse, commit};
+    arena_defer(&snapshot->arena, release_pin, arena_copy(&snapshot->arena, &pin, sizeof pin));
+    pthread_mutex_unlock(&snapshot->mutex);
+    return 0;
+}
+
+void snapshot_unpin(struct snapshot *snapshot) {
+    arena_reset(&snapshot->arena);
+    if (snapshot->listings)
+        snapshot_remember_listings(snapshot);
+}
+
+/* The collector may not have seen a pin that was taken after a later commit was published. */
+int snapshot_refresh(struct snapshot *snapshot, struct error *err) {
+    do {
+        snapshot_unpin(snapshot);
+        snapshot->commit = warehouse_latest_commit(snapshot->warehouse);
+        TRY(pin_commit(snapshot, snapshot->commit, err));
+    } while (snapshot->commit != warehouse_latest_commit(snapshot->warehouse));
+    snapshot->taken = time_now();
+    return 0;
+}
+
+static void release_snapshot(void *resource) {
+    struct snapshot *snapshot = resource;
+    arena_free(&snapshot->arena);
+    pthread_mutex_destroy(&snapshot->mutex);
+}
+
+int snapshot_open(struct arena *arena, struct warehouse *warehouse, struct snapshot **out, struct error *err) {
+    *out = ARENA_NEW(arena, struct snapshot);
+    **out = (struct snapshot){.warehouse = warehouse, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    arena_defer(arena, release_snapshot, *out);
+    return snapshot_refresh(*out, err);
+}
+
+void snapshot_remember_listings(struct snapshot *snapshot) {
+    snapshot->listings = map_in(&snapshot->arena);
+}
+
+uint64_t snapshot_commit(const struct snapshot *snapshot) {
+    return snapshot->commit;
+}
+
+struct warehouse *snapshot_warehouse(const struct snapshot *snapshot) {
+    return snapshot->warehouse;
+}
+
+struct view snapshot_view(struct snapshot *snapshot, struct arena *arena) {
+    return (struct view){.warehouse = snapshot->warehouse, .arena = arena, .commit = snapshot->commit};
+}
+
+static int begin(struct snapshot *snapshot, struct arena *arena, struct view *view, struct error *err) {
+    *view = snapshot_view(snapshot, arena);
+    return view_begin(view, err);
+}
+
+int snapshot_database(struct snapshot *snapshot, struct arena *arena, const char *name, const struct database **out,
+                      struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = view_database(&view, name);
+    return view_end(&view, *out ? 0 : fail_no_database(err, name), err);
+}
+
+int snapshot_databases(struct snapshot *snapshot, struct arena *arena, struct database_list *out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = (struct database_list){0};
+    view_databases(&view, out);
+    databases_sort(out, 0);
+    return view_end(&view, 0, err);
+}
+
+static const struct table *temporary_table(struct view *view, const char *database, const char *name) {
+    uint64_t owner = view->warehouse->owner;
+    return owner ? view_table_by_key(view, table_key(view->arena, owner, database, name)) : NULL;
+}
+
+int snapshot_table(struct snapshot *snapshot, struct arena *arena, const char *database, const char *name,
+                   const struct table **out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = NULL;
+    if (!view_database(&view, database))
+        return view_end(&view, fail_no_database(err, database), err);
+    *out = temporary_table(&view, database, name);
+    if (!*out)
+        *out = view_table_by_key(&view, table_key(arena, 0, database, name));
+    return view_end(&view, *out ? 0 : fail_no_table(err, database, name), err);
+}
+
+int snapshot_tables(struct snapshot *snapshot, struct arena *arena, const char *database, struct table_list *out,
+                    struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    struct table_list lasting = {0};
+    *out = (struct table_list){0};
+    if (snapshot->warehouse->owner)
+        view_tables(&view, table_key(arena, snapshot->warehouse->owner, database, ""), out);
+    bool any_temporary = out->count;
+    view_tables(&view, table_key(arena, 0, database, ""), &lasting);
+    LIST_EACH (table, &lasting)
+        if (!any_temporary || !temporary_table(&view, database, table->name))
+            LIST_PUSH(arena, out, *table);
+    tables_sort(out, 0);
+    return view_end(&view, view_database(&view, database) ? 0 : fail_no_database(err, database), err);
+}
+
+bool table_discovers_partitions(const struct table *table) {
+    return table->listed && table->partition_keys.count &&
+           slice_is_word(slice_of(properties_get(&table->properties, "discover.partitions", "")), "true");
+}
+
+int snapshot_partitions(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *branch,
+                        struct partition_list *out, struct error *err) {
+    struct partition_list discovered = {0};
+    if (table_discovers_partitions(table))
+        TRY(listing_partitions(arena, table, branch, false, &discovered, err));
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = (struct partition_list){0};
+    view_partitions(&view, table, branch, out);
+    LIST_EACH (partition, &discovered)
+        if (!view_partition(&view, table, partition->name))
+            LIST_PUSH(arena, out, *partition);
+    partitions_sort(out, 0);
+    return view_end(&view, 0, err);
+}
+
+/* The directory is looked for under Hive's spelling first, as any other means reading the whole tree. */
+static int discover_at(struct arena *arena, const struct table *table, const char *branch, struct partition_list *out,
+                       struct error *err) {
+    struct partition_list all = {0};
+    TRY(listing_partitions(arena, table, branch, false, out, err));
+    if (!out->count && strchr(branch, '='))
+        TRY(listing_partitions(arena, table, "", false, &all, err));
+    LIST_EACH (partition, &all)
+        if (path_inside(partition->name, branch))
+            LIST_PUSH(arena, out, *partition);
+    return 0;
+}
+
+int snapshot_partition(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *name,
+                       const struct partition **out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = view_partition(&view, table, name);
+    TRY(view_end(&view, 0, err));
+    struct partition_list discovered = {0};
+    if (!*out && table_discovers_partitions(table))
+        TRY(discover_at(arena, table, name, &discovered, err));
+    if (discovered.count && strcmp(discovered.items->name, name) == 0)
+        *out = discovered.items;
+    return *out ? 0 : fail_no_partition(err, table, name);
+}
+
+int snapshot_branches(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *branch,
+                      struct string_list *out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    bool exists = view_has_branch(&view, table, branch);
+    if (out) {
+        *out = (struct string_list){0};
+        view_children(&view, table, branch, out);
+    }
+    TRY(view_end(&view, 0, err));
+    struct partition_list discovered = {0};
+    if ((out || !exists) && table_discovers_partitions(table))
+        TRY(discover_at(arena, table, branch, &discovered, err));
+    if (!exists && !discovered.count)
+        return fail_no_partition(err, table, branch);
+    if (!out)
+        return 0;
+    LIST_EACH (partition, &discovered) {
+        const char *below = path_inside(partition->name, branch);
+        if (below && *below)
+            LIST_PUSH(arena, out, arena_string(arena, (struct slice){below, strcspn(below, "/")}));
+    }
+    strings_sort(out);
+    return 0;
+}
+
+static struct data_file copy_file(struct arena *arena, struct data_file file) {
+    const char **texts[] = {&file.name, &file.shown_name, &file.path, &file.origin, &file.kept.store};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = arena_string(arena, slice_of(*texts[i]));
+    return file;
+}
+
+static int remembered_listing(struct snapshot *snapshot, const struct place *place, int64_t arrived_by,
+                              struct file_list **out, struct error *err) {
+    struct slice key = {(const char *)&place->scope, sizeof place->scope};
+    *out = map_get(snapshot->listings, key);
+    if (*out)
+        return 0;
+    struct view view = snapshot_view(snapshot, &snapshot->arena);
+    struct file_list all = {0};
+    TRY(listing_files(&view, place, NULL, &all, err));
+    *map_put(snapshot->listings, key) = *out = ARENA_NEW(&snapshot->arena, struct file_list);
+    LIST_EACH (file, &all)
+        if (file->kept.arrived <= arrived_by)
+            LIST_PUSH(&snapshot->arena, *out, copy_file(&snapshot->arena, *file));
+    return 0;
+}
+
+static int list_place(struct snapshot *snapshot, struct arena *arena, const struct place *place, int64_t arrived_by,
+                      struct file_list *out, struct error *err) {
+    struct view view = snapshot_view(snapshot, arena);
+    if (!place->listed) {
+        size_t first = out->count;
+        TRY(view_begin(&view, err));
+        view_files(&view, place, out);
+        files_sort(out, first);
+        return view_end(&view, 0, err);
+    }
+    if (!snapshot->listings || place->table->as_of)
+        return listing_files(&view, place, NULL, out, err);
+    struct file_list *remembered;
+    pthread_mutex_lock(&snapshot->mutex);
+    int code = remembered_listing(snapshot, place, arrived_by, &remembered, err);
+    pthread_mutex_unlock(&snapshot->mutex);
+    TRY(code);
+    LIST_EACH (file, remembered)
+        LIST_PUSH(arena, out, copy_file(arena, *file));
+    return 0;
+}
+
+int snapshot_files(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                   const struct partition *partition, struct file_list *out, struct error *err) {
+    if (!table_has_files(table) || (table->partition_keys.count && !partition))
+        return 0;
+    struct place place = place_of(snapshot->warehouse, arena, table, partition);
+    return list_place(snapshot, arena, &place, INT64_MAX, out, err);
+}
+
+int snapshot_files_to_clear(struct snapshot *snapshot, struct arena *arena, const struct place *place,
+                            struct file_list *out, struct error *err) {
+    return list_place(snapshot, arena, place, snapshot->taken, out, err);
+}
+
+static int find_file(struct view *view, const struct place *place, const char *shown_name, const struct data_file **out,
+                     struct error *err) {
+    if (!place->listed) {
+        TRY(view_begin(view, err));
+        *out = view_file(view, place, shown_name);
+        return view_end(view, 0, err);
+    }
+    struct file_list candidates = {0};
+    TRY(listing_files(view, place, shown_name, &candidates, err));
+    LIST_EACH (file, &candidates)
+        if (strcmp(file->shown_name, shown_name) == 0)
+            *out = file;
+    return 0;
+}
+
+int snapshot_file(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                  const struct partition *partition, const char *shown_name, const struct data_file **out,
+                  struct error *err) {
+    *out = NULL;
+    if (table_has_files(table) && (partition || !table->partition_keys.count)) {
+        struct view view = snapshot_view(snapshot, arena);
+        struct place place = place_of(snapshot->warehouse, arena, table, partition);
+        TRY(find_file(&view, &place, shown_name, out, err));
+    }
+    return *out ? 0 : fail(err, ENOENT, "file \"%s\" does not exist in table \"%s\"", shown_name, table->name);
+}
+
+int snapshot_seek_index(struct snapshot *snapshot, struct arena *arena, const struct data_file *file, struct slice *out,
+                        struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    struct slice index;
+    bool found =
+        !file->kept.arrived && store_get(&view.store, KEY(SPACE_SEEK_INDEXES, file->kept.object, file->length), &index);
+    *out = found ? arena_slice(arena, index) : SLICE("");
+    return view_end(&view, 0, err);
+}
+
+static int add_listed_totals(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                             struct table_totals *totals, struct error *err) {
+    struct partition_list partitions;
+    struct file_list files = {0};
+    TRY(snapshot_partitions(snapshot, arena, table, "", &partitions, err));
+    TRY(snapshot_files(snapshot, arena, table, NULL, &files, err));
+    LIST_EACH (partition, &partitions)
+        TRY(snapshot_files(snapshot, arena, table, partition, &files, err));
+    LIST_EACH (file, &files)
+        totals_count(totals, file, 1);
+    return 0;
+}
+
+int snapshot_totals(struct snapshot *snapshot, const struct table *table, struct table_totals *out, struct error *err) {
+    struct arena arena = {0};
+    struct table_version version = {0};
+    int code = table->listed ? add_listed_totals(snapshot, &arena, table, &version.totals, err)
+                             : snapshot_version(snapshot, &arena, table, &version, err);
+    *out = version.totals;
+    arena_free(&arena);
+    return code;
+}
+
+int snapshot_version(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                     struct table_version *out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    view_version(&view, table->id, view_commit_of(&view, table), out);
+    return view_end(&view, 0, err);
+}
+
+int snapshot_history(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                     struct version_list *out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    *out = (struct version_list){0};
+    view_versions(&view, table->id, out);
+    return view_end(&view, 0, err);
+}
+
+int snapshot_table_at_commit(struct snapshot *snapshot, struct arena *arena, uint64_t table_id, uint64_t commit,
+                             const struct table **out, struct error *err) {
+    TRY(pin_commit(snapshot, commit, err));
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    struct table_version version;
+    bool kept = view_version(&view, table_id, commit, &version);
+    struct table *table = kept ? view_table_by_id(&view, table_id, commit) : NULL;
+    if (table)
+        table->as_of = commit;
+    *out = table;
+    const char *reason = kept ? "was dropped at that version" : "no longer has that version in its history";
+    return view_end(&view, table ? 0 : fail(err, ENOENT, "the table %s", reason), err);
+}
+
+int snapshot_table_at_version(struct snapshot *snapshot, struct arena *arena, const struct table *table,
+                              uint64_t number, const struct table **out, struct error *err) {
+    struct version_list versions;
+    TRY(snapshot_history(snapshot, arena, table, &versions, err));
+    LIST_EACH (version, &versions)
+        if (version->number == number)
+            return snapshot_table_at_commit(snapshot, arena, table->id, version->commit, out, err);
+    uint64_t oldest = versions.count ? versions.items->number : 1;
+    return fail(err, ENOENT,
+                "table \"%s\" has no version %" PRIu64 ": its history holds versions %" PRIu64 " to %" PRIu64,
+                table->name, number, oldest, oldest + versions.count - 1);
+}
+
+int snapshot_table_at_time(struct snapshot *snapshot, struct arena *arena, const struct table *table, int64_t time,
+                           const struct table **out, struct error *err) {
+    struct version_list versions;
+    TRY(snapshot_history(snapshot, arena, table, &versions, err));
+    for (size_t i = versions.count; i-- > 0;)
+        if (versions.items[i].time <= time)
+            return snapshot_table_at_commit(snapshot, arena, table->id, versions.items[i].commit, out, err);
+    return fail(err, ENOENT, "table \"%s\" has no version that old in its history", table->name);
+}

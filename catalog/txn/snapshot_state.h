@@ -1,0 +1,22 @@
+/* What transactions need of their snapshots. */
+#pragma once
+
+#include "catalog/txn/snapshot.h"
+#include "catalog/txn/view.h"
+
+/* A view that has not begun. */
+struct view snapshot_view(struct snapshot *snapshot, struct arena *arena);
+/* Lets go of its history. It must be refreshed before it is read again. */
+void snapshot_unpin(struct snapshot *snapshot);
+/* Moves up to the latest commit. */
+MUST_CHECK int snapshot_refresh(struct snapshot *snapshot, struct error *err);
+/* From now on each listed directory is read once, so that an overwrite removes just the files that its query read. */
+void snapshot_remember_listings(struct snapshot *snapshot);
+/* As snapshot_files. If the directory is read only now, files that other programs have put there since the snapshot was
+ * taken are left out. */
+MUST_CHECK int snapshot_files_to_clear(struct snapshot *snapshot, struct arena *arena, const struct place *place,
+                                       struct file_list *out, struct error *err);
+/* A table, even a dropped one, as of the commit of one of its versions. */
+MUST_CHECK int snapshot_table_at_commit(struct snapshot *snapshot, struct arena *arena, uint64_t table_id,
+                                        uint64_t commit, const struct table **out, struct error *err);
+bool table_discovers_partitions(const struct table *table);

@@ -1,0 +1,109 @@
+#include "catalog/txn/change.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/owner.h"
+#include "catalog/txn/space.h"
+#include "codec/base/io.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* With a source, links it; otherwise creates an empty file. Returns errno. */
+static int create(const char *path, const char *source, int *fd) {
+    if (source)
+        return link(source, path) == 0 ? 0 : errno;
+    *fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return *fd < 0 ? errno : 0;
+}
+
+static int stage(struct txn *txn, const char *store, const char *source, struct staged **out, int *fd,
+                 struct error *err) {
+    enum { ATTEMPTS = 4 };
+    TXN_HOLD(txn);
+    struct staged *staged = ARENA_NEW(&txn->arena, struct staged);
+    for (int attempt = 1;; attempt++) {
+        int code = owner_use_store(txn->warehouse, &txn->arena, store, err);
+        if (!code) {
+            staged->object = owner_new_object(txn->warehouse);
+            staged->file.path = path_of_object(&txn->arena, store, staged->object);
+            code = create(staged->file.path, source, fd);
+            if (!code)
+                break;
+            fail(err, code, "could not create a file in \"%s\": %s", store, strerror(code));
+        }
+        /* ENOENT: a store is removed whenever its last object is. */
+        bool curable =
+            code == EEXIST || code == ENOENT || (is_disk_full(code) && warehouse_make_room(txn->warehouse, MIB));
+        if (!curable || attempt == ATTEMPTS)
+            return code;
+    }
+    staged->store = store;
+    LIST_PUSH(&txn->arena, &txn->staged, *out = staged);
+    return 0;
+}
+
+int stage_empty(struct txn *txn, const char *store, struct staged **out, int *fd, struct error *err) {
+    return stage(txn, store, NULL, out, fd, err);
+}
+
+struct staged *stage_link(struct txn *txn, const char *store, const char *path) {
+    struct staged *staged;
+    struct error ignored;
+    return stage(txn, store, path, &staged, NULL, &ignored) ? NULL : staged;
+}
+
+int txn_stage(struct txn *txn, const struct table *table, const struct partition *partition, struct staged_file **out,
+              int *fd, struct error *err) {
+    TXN_HOLD(txn);
+    TRY(check_writable(table, table->partition_keys.count, err));
+    struct staged *staged;
+    int opened;
+    TRY(stage_empty(txn, store_of(txn->warehouse, &txn->arena, table, partition), &staged, &opened, err));
+    if (fd)
+        *fd = opened;
+    else
+        close(opened);
+    *out = &staged->file;
+    return 0;
+}
+
+struct data_file staged_as_file(const struct staged *staged) {
+    return (struct data_file){.path = staged->file.path,
+                              .length = (uint64_t)staged->status.st_size,
+                              .mtime = time_of(staged->status.st_mtim),
+                              .mode = staged->status.st_mode & ACCESSPERMS,
+                              .kept = {.object = staged->object, .store = staged->store}};
+}
+
+static int copy_into(struct txn *txn, const struct data_file *file, int to, uint64_t offset, const char *name,
+                     struct error *err) {
+    int from;
+    TRY(data_file_open(file, &from, err));
+    int code = disk_copy(from, file->length, to, offset, name, err);
+    while (is_disk_full(code) && warehouse_make_room(txn->warehouse, file->length))
+        code = disk_copy(from, file->length, to, offset, name, err);
+    close(from);
+    return code;
+}
+
+int stage_copy(struct txn *txn, const char *store, const struct data_file *file, const struct staged *tail,
+               struct staged **out, struct error *err) {
+    int fd;
+    TRY(stage_empty(txn, store, out, &fd, err));
+    int code = copy_into(txn, file, fd, 0, (*out)->file.path, err);
+    if (!code && tail) {
+        struct data_file rest = staged_as_file(tail);
+        code = copy_into(txn, &rest, fd, file->length, (*out)->file.path, err);
+    }
+    close(fd);
+    return code;
+}
+
+int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err) {
+    TRY(disk_set_attributes(staged->file.path, mode, mtime, err));
+    if (lstat(staged->file.path, &staged->status) != 0)
+        return fail_errno(err, "could not read \"%s\"", staged->file.path);
+    if (!S_ISREG(staged->status.st_mode))
+        return fail(err, EINVAL, "only a regular file can be a table's");
+    staged->complete = true;
+    return 0;
+}

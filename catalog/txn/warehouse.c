@@ -1,0 +1,212 @@
+#include "catalog/meta/mountpoint.h"
+#include "catalog/txn/change.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/history.h"
+#include "catalog/txn/owner.h"
+#include "codec/base/memory.h"
+
+#include <inttypes.h>
+
+static const char *resolve(struct arena *arena, const char *path) {
+    return path_normal(arena, path_resolve(arena, path));
+}
+
+static const char *warehouse_around(struct arena *arena, const char *path) {
+    for (;; path = path_parent(arena, path)) {
+        if (disk_exists(path_join(arena, path, WAREHOUSE_STATE "/catalog")))
+            return path;
+        if (!path[1])
+            return NULL;
+    }
+}
+
+int warehouse_find(struct arena *arena, const char *given, const char **path, struct error *err) {
+    if (given && !given[0])
+        return fail(err, EINVAL, "the warehouse's path is empty");
+    given = given ? given : getenv("HIVEFS_WAREHOUSE");
+    bool named = given && given[0];
+    struct mountpoint mountpoint;
+    if (mountpoint_find(arena, named ? given : ".", &mountpoint))
+        *path = mountpoint.warehouse;
+    else
+        *path = named ? resolve(arena, given) : warehouse_around(arena, resolve(arena, "."));
+    return *path ? 0 : fail(err, ENOENT, "no warehouse: give -w WAREHOUSE, set HIVEFS_WAREHOUSE, or work inside one");
+}
+
+const char *warehouse_path(const struct warehouse *warehouse) {
+    return warehouse->root;
+}
+
+uint64_t warehouse_latest_commit(struct warehouse *warehouse) {
+    return warehouse->progress->published;
+}
+
+static int read_header(struct warehouse *warehouse, struct header *header, struct error *err) {
+    struct store_txn txn;
+    TRY(store_begin(warehouse->store, false, &txn, err));
+    bool found = header_read(&txn, header);
+    TRY(store_end(&txn, 0, err));
+    if (found && header->format != FORMAT_VERSION)
+        return fail(err, EPROTONOSUPPORT, "warehouse \"%s\" has format version %" PRIu64 ", and this hivefs reads %d",
+                    warehouse->root, header->format, FORMAT_VERSION);
+    return 0;
+}
+
+static int make_first_commit(struct commit *commit, void *context, struct error *err) {
+    (void)context;
+    return database_add(commit, &(struct database){DEFAULT_DATABASE}, err);
+}
+
+static int create_catalog(struct warehouse *warehouse, struct arena *arena, struct error *err) {
+    struct string_list objects = {0};
+    TRY(disk_list(arena, warehouse->objects, &objects, err));
+    if (objects.count)
+        return fail(err, EIO, "the catalog \"%s\" is lost; see hivefs-durability(7) for how to adopt the files again",
+                    warehouse->catalog);
+    TRY(disk_make_directories(arena, warehouse->objects, 0700, err));
+    TRY(disk_make_directories(arena, path_join(arena, warehouse->state, "owners"), 0700, err));
+    struct string_list names = {.items = (const char *[]){warehouse->state, warehouse->root}, .count = 2};
+    TRY(disk_sync_all(&names, err));
+    return commit_run(warehouse, &(struct commit_request){.make = make_first_commit}, err);
+}
+
+static int make_temporary_drops(struct commit *commit, void *owner, struct error *err) {
+    struct table_list tables = {0};
+    view_tables(&commit->view, temporary_prefix(commit->arena, *(uint64_t *)owner), &tables);
+    LIST_EACH (table, &tables)
+        TRY(table_drop(commit, table, DROP_ALL, err));
+    return tables.count ? 0 : EALREADY;
+}
+
+static int drop_temporary_tables(struct warehouse *warehouse, uint64_t owner, struct error *err) {
+    struct commit_request request = {{"DROP TABLE"}, make_temporary_drops, &owner};
+    return commit_run(warehouse, &request, err);
+}
+
+static int clear_up_after(struct warehouse *warehouse, struct arena *arena, uint64_t owner, struct error *err) {
+    TRY(drop_temporary_tables(warehouse, owner, err));
+    return owner_sweep(warehouse, arena, owner, err);
+}
+
+/* With the writer lock. */
+static int recover(struct warehouse *warehouse, struct arena *arena, struct error *err) {
+    TRY(commit_catch_up(warehouse, err));
+    struct owner_list owners = {0};
+    TRY(owners_list(warehouse, arena, &owners, err));
+    LIST_EACH (owner, &owners) {
+        if (!owner_try_lock(warehouse, *owner))
+            continue;
+        int code = clear_up_after(warehouse, arena, *owner, err);
+        owner_unlock(warehouse, *owner);
+        TRY(code);
+        store_forget_dead_readers(warehouse->store);
+    }
+    return 0;
+}
+
+/* The counters may be from before a power loss, and then so is all that was not synced. */
+static int start_alone(struct warehouse *warehouse, struct arena *arena, uint64_t latest_commit, struct error *err) {
+    struct progress *progress = warehouse->progress;
+    progress->published = progress->applied = progress->synced = MIN(progress->synced, latest_commit);
+    return latest_commit ? 0 : create_catalog(warehouse, arena, err);
+}
+
+static int open_in(struct warehouse *warehouse, struct arena *scratch, const char *path, bool create,
+                   struct error *err) {
+    struct arena *arena = &warehouse->arena;
+    warehouse->root = resolve(arena, path);
+    warehouse->state = path_join(arena, warehouse->root, WAREHOUSE_STATE);
+    warehouse->catalog = path_join(arena, warehouse->state, "catalog");
+    warehouse->objects = path_join(arena, warehouse->state, "objects");
+    warehouse->reserve = path_join(arena, warehouse->state, "reserve");
+    struct stat status;
+    if (stat(warehouse->catalog, &status) != 0) {
+        if (errno != ENOENT)
+            return fail_errno(err, "could not open warehouse \"%s\"", warehouse->root);
+        if (!create)
+            return fail(err, ENOENT, "there is no warehouse at \"%s\"", warehouse->root);
+        TRY(disk_make_directories(scratch, warehouse->root, 0700, err));
+        TRY(disk_make_directories(scratch, warehouse->state, 0700, err));
+    }
+    bool alone;
+    struct header header;
+    TRY(shared_open(warehouse, &alone, err));
+    TRY(store_open(warehouse->catalog, &warehouse->store, err));
+    TRY(read_header(warehouse, &header, err));
+    /* If another process is committing, it has recovered already, and a reader need not wait for it. */
+    if (writer_lock(warehouse, alone, err))
+        return alone ? err->code : 0;
+    int code = alone ? start_alone(warehouse, scratch, header.commit, err) : 0;
+    struct error trouble;
+    if (!code && recover(warehouse, scratch, &trouble)) {
+        /* Reading is still safe once anything has been published, and the next commit reports the trouble. */
+        warehouse_log(warehouse, "%s", trouble.message);
+        if (warehouse_latest_commit(warehouse) + 1 < header.commit || !warehouse_latest_commit(warehouse))
+            code = (*err = trouble).code;
+    }
+    writer_unlock(warehouse);
+    return code;
+}
+
+static void release(struct warehouse *warehouse) {
+    store_close(warehouse->store);
+    shared_close(warehouse);
+    map_free(&warehouse->pins);
+    map_free(&warehouse->stores);
+    arena_free(&warehouse->arena);
+    free(warehouse);
+}
+
+int warehouse_open(const char *path, bool create, struct warehouse **out, struct error *err) {
+    struct warehouse *warehouse = memory_zeroed(sizeof *warehouse);
+    warehouse->writer = warehouse->pin_mutex = warehouse->owner_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    struct arena scratch = {0};
+    int code = open_in(warehouse, &scratch, path, create, err);
+    arena_free(&scratch);
+    if (code) {
+        release(warehouse);
+        return code;
+    }
+    shared_admit(warehouse);
+    *out = warehouse;
+    return 0;
+}
+
+static int maintain(struct warehouse *warehouse, struct arena *arena, struct error *err) {
+    store_forget_dead_readers(warehouse->store);
+    TRY(recover(warehouse, arena, err));
+    TRY(history_tidy(warehouse, true, err));
+    return intents_sync(warehouse, err);
+}
+
+int warehouse_maintain(struct warehouse *warehouse, struct error *err) {
+    struct arena arena = {0};
+    TRY(writer_lock(warehouse, true, err));
+    int code = maintain(warehouse, &arena, err);
+    writer_unlock(warehouse);
+    arena_free(&arena);
+    return code;
+}
+
+/* Whoever stays will sync the tree, so a script that runs beside a mount need not. */
+static int take_leave(struct warehouse *warehouse, struct error *err) {
+    if (warehouse->owner)
+        TRY(drop_temporary_tables(warehouse, warehouse->owner, err));
+    TRY(history_tidy(warehouse, true, err));
+    return shared_is_last(warehouse) ? intents_sync(warehouse, err) : 0;
+}
+
+void warehouse_close(struct warehouse *warehouse) {
+    if (!warehouse)
+        return;
+    struct error err;
+    if (writer_lock(warehouse, warehouse->owner, &err) == 0) {
+        if (take_leave(warehouse, &err))
+            warehouse->untidy = true;
+        writer_unlock(warehouse);
+    } else {
+        warehouse->untidy = true;
+    }
+    owner_resign(warehouse, &warehouse->arena);
+    release(warehouse);
+}
