@@ -35,9 +35,8 @@ struct ast_expr *build_interval_range(struct parser *parser, struct token string
 /* `size` and `scale` are NULL if they were left out. */
 const struct type *build_primitive(struct parser *parser, struct token name, const struct token *size,
                                    const struct token *scale);
-/* Checks that the name before the angle brackets is the one that their contents call for. */
-const struct type *build_nested(struct parser *parser, struct token name, const char *expected,
-                                const struct type *type);
+/* `parts` lay between angle brackets, and only a STRUCT's have names. */
+const struct type *build_nested(struct parser *parser, struct token name, struct column_list parts);
 const struct type *build_whole_type(struct parser *parser, const struct type *type);
 
 /* expression.c */

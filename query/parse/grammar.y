@@ -67,6 +67,7 @@ const char *grammar_token_name(int kind) {
     VALUES VIEW VIEWS WAREHOUSE WITHIN YEAR YEARS.
 %wildcard Anything.
 
+
 %nonassoc Shortest. /* of a rule that gives way to a longer one */
 %left Comma Close IGNORE MAP RESPECT TO WITH.
 %left OR.
@@ -84,7 +85,8 @@ const char *grammar_token_name(int kind) {
 %right Tilde.
 
 input ::= statement.
-input ::= EXPLAIN detail statement. { S->explain = true; }
+input ::= EXPLAIN statement. { S->explain = true; }
+input ::= EXPLAIN EXTENDED statement. { S->explain = true; S->detail = AST_EXTENDED; }
 
 /* Names and other small parts */
 
@@ -151,11 +153,10 @@ type_part(A) ::= Identifier(N). { A = build_primitive(p, N, NULL, NULL); }
 type_part(A) ::= Identifier(N) PRECISION. { A = build_primitive(p, N, NULL, NULL); }
 type_part(A) ::= Identifier(N) Open Number(L) Close. { A = build_primitive(p, N, &L, NULL); }
 type_part(A) ::= Identifier(N) Open Number(L) Comma Number(R) Close. { A = build_primitive(p, N, &L, &R); }
-type_part(A) ::= Identifier(N) Less type_part(E) Greater. { A = build_nested(p, N, "array", type_array(p->arena, E)); }
-type_part(A) ::= Identifier(N) Less type_part(K) Comma type_part(E) Greater. { A = build_nested(p, N, "map", type_map(p->arena, K, E)); }
-type_part(A) ::= Identifier(N) Less fields(F) Greater. { A = build_nested(p, N, "struct", type_struct(p->arena, F)); }
+type_part(A) ::= Identifier(N) Less fields(F) Greater. { A = build_nested(p, N, F); }
 fields(A) ::= field(F). { START(A, F); }
 fields(A) ::= fields(A) Comma field(F). { PUSH(A, F); }
+field(A) ::= type_part(T). { A = (struct column){NULL, T}; }
 field(A) ::= Identifier(N) Colon type_part(T) comment. { A = (struct column){NAME(N).text, T}; }
 
 %type column {struct ast_column}
@@ -540,11 +541,11 @@ ordering(A) ::= some_ordering(A).
 some_ordering(A) ::= arrangement(A).
 some_ordering(A) ::= limit(L). { *(A = NEW(ast_ordering)) = L; }
 some_ordering(A) ::= arrangement(A) limit(L). { A->limited = true; A->skip = L.skip; A->limit = L.limit; }
-arrangement(A) ::= ORDER BY sort_keys(K). { A = NEW(ast_ordering); A->order_by = K; }
-arrangement(A) ::= SORT BY sort_keys(K). { A = NEW(ast_ordering); A->sort_by = K; }
-arrangement(A) ::= DISTRIBUTE BY exprs(D). { A = NEW(ast_ordering); A->distribute_by = D; }
-arrangement(A) ::= DISTRIBUTE BY exprs(D) SORT BY sort_keys(K). { A = NEW(ast_ordering); A->distribute_by = D; A->sort_by = K; }
-arrangement(A) ::= CLUSTER BY exprs(D). {
+arrangement(A) ::= ORDER BY order(K). { A = NEW(ast_ordering); A->order_by = K; }
+arrangement(A) ::= SORT BY order(K). { A = NEW(ast_ordering); A->sort_by = K; }
+arrangement(A) ::= DISTRIBUTE BY keys(D). { A = NEW(ast_ordering); A->distribute_by = D; }
+arrangement(A) ::= DISTRIBUTE BY keys(D) SORT BY order(K). { A = NEW(ast_ordering); A->distribute_by = D; A->sort_by = K; }
+arrangement(A) ::= CLUSTER BY keys(D). {
     A = NEW(ast_ordering);
     A->distribute_by = D;
     LIST_EACH (key, &D)
@@ -554,16 +555,29 @@ limit(A) ::= LIMIT Number(N). { A = (struct ast_ordering){.limited = true, .limi
 limit(A) ::= LIMIT Number(O) Comma Number(N). { A = (struct ast_ordering){.limited = true, build_count(p, O), build_count(p, N)}; }
 limit(A) ::= LIMIT Number(N) OFFSET Number(O). { A = (struct ast_ordering){.limited = true, build_count(p, O), build_count(p, N)}; }
 
+%type keys {struct ast_expr_list}
+keys(A) ::= exprs(E). { A = without_parentheses(E); }
+%type order {struct ast_sort_list}
+order(A) ::= sort_keys(A).
+order(A) ::= Open expr(E) direction(D) nulls_order(N) more_keys(K) Close. {
+    START(A, (struct ast_sort_key){E, D, N});
+    LIST_EACH (key, &K)
+        PUSH(A, *key);
+}
+%type more_keys {struct ast_sort_list}
+more_keys(A) ::= . { A = NONE(ast_sort_list); }
+more_keys(A) ::= Comma sort_keys(K). { A = K; }
+
 %type sort_keys {struct ast_sort_list}
 %type sort_key {struct ast_sort_key}
-%type descending {bool}
+%type direction {bool}
 %type nulls_order {enum ast_nulls_order}
 sort_keys(A) ::= sort_key(K). { START(A, K); }
 sort_keys(A) ::= sort_keys(A) Comma sort_key(K). { PUSH(A, K); }
-sort_key(A) ::= expr(E) descending(D) nulls_order(N). { A = (struct ast_sort_key){E, D, N}; }
-descending(A) ::= . { A = false; }
-descending(A) ::= ASC. { A = false; }
-descending(A) ::= DESC. { A = true; }
+sort_key(A) ::= expr(E) nulls_order(N). { A = (struct ast_sort_key){E, false, N}; }
+sort_key(A) ::= expr(E) direction(D) nulls_order(N). { A = (struct ast_sort_key){E, D, N}; }
+direction(A) ::= ASC. { A = false; }
+direction(A) ::= DESC. { A = true; }
 nulls_order(A) ::= . { A = AST_NULLS_DEFAULT; }
 nulls_order(A) ::= NULLS FIRST. { A = AST_NULLS_FIRST; }
 nulls_order(A) ::= NULLS LAST. { A = AST_NULLS_LAST; }
@@ -748,17 +762,17 @@ window(A) ::= Open window_rows(W) frame(F) BETWEEN bound(B) AND bound(E) Close. 
 window_base(A) ::= . { A = NEW(ast_window); A->offset = p->end; }
 window_base(A) ::= Identifier(N). { *(A = NEW(ast_window)) = (struct ast_window){N.offset, .base = NAME(N).text}; }
 window_rows(A) ::= window_base(A) window_partition(P) window_order(O). { A->partition_by = P; A->order_by = O; }
-window_rows(A) ::= window_base(A) CLUSTER BY exprs(P). {
+window_rows(A) ::= window_base(A) CLUSTER BY keys(P). {
     A->partition_by = P;
     LIST_EACH (key, &P)
         PUSH(A->order_by, (struct ast_sort_key){*key});
 }
 %type window_partition {struct ast_expr_list}
 window_partition(A) ::= . { A = NONE(ast_expr_list); }
-window_partition(A) ::= PARTITION|DISTRIBUTE BY exprs(E). { A = without_parentheses(E); }
+window_partition(A) ::= PARTITION|DISTRIBUTE BY keys(E). { A = E; }
 %type window_order {struct ast_sort_list}
 window_order(A) ::= . { A = NONE(ast_sort_list); }
-window_order(A) ::= ORDER|SORT BY sort_keys(K). { A = K; }
+window_order(A) ::= ORDER|SORT BY order(K). { A = K; }
 %type frame {enum ast_frame_kind}
 frame(A) ::= ROWS. { A = AST_FRAME_ROWS; }
 frame(A) ::= RANGE. { A = AST_FRAME_RANGE; }

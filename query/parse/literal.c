@@ -169,13 +169,22 @@ const struct type *build_primitive(struct parser *parser, struct token name, con
     return type_of(TYPE_VOID);
 }
 
-const struct type *build_nested(struct parser *parser, struct token name, const char *expected,
-                                const struct type *type) {
-    if (!slice_is_word(name.text, expected))
-        parser_fail(parser, EINVAL, name.offset, "expected ARRAY<type>, MAP<type, type> or STRUCT<name: type, ...>");
-    if (type->kind == TYPE_MAP && type->key->layout == LAYOUT_NESTED)
-        parser_fail(parser, EINVAL, name.offset, "a MAP's keys must be of a primitive type");
-    return type;
+const struct type *build_nested(struct parser *parser, struct token name, struct column_list parts) {
+    const struct type *first = parts.items[0].type;
+    size_t named = 0;
+    LIST_EACH (part, &parts)
+        named += part->name != NULL;
+    if (slice_is_word(name.text, "struct") && named == parts.count)
+        return type_struct(parser->arena, parts);
+    if (slice_is_word(name.text, "uniontype") && !named)
+        return type_union(parser->arena, parts);
+    if (slice_is_word(name.text, "array") && !named && parts.count == 1)
+        return type_array(parser->arena, first);
+    if (slice_is_word(name.text, "map") && !named && parts.count == 2 && first->layout != LAYOUT_NESTED)
+        return type_map(parser->arena, first, parts.items[1].type);
+    parser_fail(parser, EINVAL, name.offset,
+                "expected ARRAY<type>, MAP<primitive type, type>, STRUCT<name: type, ...> or UNIONTYPE<type, ...>");
+    return type_of(TYPE_VOID);
 }
 
 /* The catalog keeps a type as its name, so one that would not read back is refused. */

@@ -101,6 +101,7 @@ static const struct missing_syntax missing_statements[] = {
     {"EXPLAIN AUTHORIZATION", ""},
     {"EXPLAIN CBO", ""},
     {"EXPLAIN DEPENDENCY", ""},
+    {"EXPLAIN FORMATTED", ""},
     {"EXPLAIN LOCKS", ""},
     {"EXPLAIN LOGICAL", ""},
     {"EXPLAIN VECTORIZATION", ""},
@@ -122,6 +123,7 @@ static const struct missing_syntax missing_clauses[] = {{"COMPACT", "; use CONCA
                                                         {"BY SPEC", ""},
                                                         {"BY ICEBERG", ""},
                                                         {"UNIQUEJOIN", ""},
+
                                                         {"WITH LOCAL TIME ZONE", ""},
                                                         {"LATERAL TABLE", ""},
                                                         {"RECORDREADER", no_java},
@@ -156,6 +158,7 @@ static const char *spell(int kind) {
 struct step {
     int kind, state;
     struct token token;
+    int open_parentheses, open_cases; /* before it */
 };
 
 /* The keyword that a word may be a slip for. */
@@ -179,6 +182,13 @@ static const char *advise(struct arena *arena, struct step step) {
     if (step.kind && token_is_keyword(step.kind) && grammar_expects(step.state, TOKEN_Identifier) &&
         !grammar_expects(step.state, TOKEN_Comma))
         return "; expected a name (a reserved word needs `backticks` to be one)";
+    if (step.open_cases && grammar_expects(step.state, TOKEN_END))
+        return "; the END of a CASE is missing";
+    if (step.open_parentheses > 0 && !step.kind)
+        return "; a \")\" is missing";
+    if (!step.open_parentheses && grammar_expects(0, step.kind) && token_is_keyword(step.kind) &&
+        grammar_expects(step.state, 0))
+        return "; is a semicolon missing before it?";
     struct string_list expected = {0};
     for (int kind = 1; grammar_token_name(kind); kind++)
         if (grammar_expects(step.state, kind) && spell(kind))
@@ -198,7 +208,7 @@ static int fail_syntax(struct parser *parser, struct slice text, struct step pre
         refuse_missing(parser, missing_clauses, text, previous.token.offset))
         return parser->code;
     const char *keyword = nearest_keyword(step);
-    if (!keyword && (keyword = nearest_keyword(previous)))
+    if (!keyword && step.kind && !grammar_expects(0, step.kind) && (keyword = nearest_keyword(previous)))
         step = previous;
     const char *advice =
         keyword ? arena_printf(parser->arena, "; did you mean %s?", keyword) : advise(parser->arena, step);
@@ -215,11 +225,13 @@ int parse_statement(struct arena *arena, struct slice text, struct ast_statement
     struct parser parser = {.arena = arena, .statement = *out, .err = err};
     struct grammar *grammar = grammar_new(arena);
     struct lexer lexer = {.text = text};
-    for (struct step previous = {0}, step;; previous = step) {
+    for (struct step previous = {0}, step = {0};; previous = step) {
         int code = lexer_next(&lexer, &step.kind, &step.token, err);
         if (code)
             return refuse_missing(&parser, missing_statements, text, 0) ? parser.code : code;
         step.state = grammar_state(grammar);
+        step.open_parentheses += (previous.kind == TOKEN_Open) - (previous.kind == TOKEN_Close);
+        step.open_cases += (previous.kind == TOKEN_CASE) - (previous.kind == TOKEN_END);
         grammar_feed(grammar, step.kind, step.token, &parser);
         if (parser.stuck && !parser.code)
             return fail_syntax(&parser, text, previous, step);

@@ -1,4 +1,5 @@
 /* ALTER TABLE, where it changes a definition. Columns are the table's alone, so every change to them is a CASCADE. */
+#include "catalog/table/hbase/hbase.h"
 #include "catalog/table/storage.h"
 #include "codec/value/parse.h"
 #include "query/session/run.h"
@@ -91,20 +92,43 @@ static int change_definition(struct run *run, struct table *table, struct error 
     }
 }
 
+static int alter(struct run *run, const struct table *table, const struct table *changed, struct error *err) {
+    TRY(table_check(run, changed, err));
+    TRY(txn_alter_table(run->txn, changed, err));
+    return table->handler ? hbase_alter(run->session->options.warehouse, table, changed, err) : 0;
+}
+
+/* Scripts written for Hive bring old partitions' columns into line with the table's, which here they always are. */
+static int check_partition_follows(struct run *run, const struct table *table, struct error *err) {
+    const struct ast_statement *statement = run->statement;
+    struct partition_pointers partitions;
+    bool follows = statement->columns.count && !statement->first && !statement->after.text &&
+                   (statement->kind != AST_REPLACE_COLUMNS || statement->columns.count == table->columns.count);
+    LIST_EACH (column, &statement->columns) {
+        size_t position = column_position(table->columns, column->name.text);
+        follows = follows && position != SIZE_MAX && column->type &&
+                  type_equal(column->type, table->columns.items[position].type);
+    }
+    if (!follows)
+        return fail_at(err, EOPNOTSUPP, statement->partition.offset,
+                       "%s is not supported for one partition; change the table, and every partition follows",
+                       run->operation);
+    return spec_existing(run, table, &statement->partition, &partitions, err);
+}
+
 int run_alter_table(struct run *run, struct error *err) {
     const struct ast_statement *statement = run->statement;
     enum ast_statement_kind kind = statement->kind;
     const struct table *table;
-    if (statement->partition.count)
-        return fail_at(err, EOPNOTSUPP, statement->partition.offset,
-                       "%s is not supported for one partition; change the table, and every partition follows",
-                       run->operation);
     bool suits_any = kind == AST_RENAME_TABLE || kind == AST_SET_PROPERTIES || kind == AST_UNSET_PROPERTIES;
     TRY((suits_any ? find_table : find_file_table)(run, statement->table, &table, err));
+    if (statement->partition.count)
+        return check_partition_follows(run, table, err);
     struct table *changed = table_copy(run->arena, table);
     TRY(change_definition(run, changed, err));
-    TRY(table_check(run, changed, err));
-    return txn_alter_table(run->txn, changed, err);
+    if (statement->columns.count)
+        give_csv_columns_their_type(run, changed);
+    return alter(run, table, changed, err);
 }
 
 static int change_storage(struct run *run, struct storage *storage, const char **location, struct error *err) {
@@ -120,12 +144,14 @@ int run_alter_storage(struct run *run, struct error *err) {
     const struct table *table;
     struct partition_pointers partitions;
     const char *name;
-    TRY(find_file_table(run, statement->table, &table, err));
+    bool sets_properties = statement->row_format && !statement->row_format->serde_class;
+    TRY(find_table(run, statement->table, &table, err));
+    if (!table->handler || !sets_properties)
+        TRY(find_file_table(run, statement->table, &table, err));
     if (!statement->partition.count) {
         struct table *changed = table_copy(run->arena, table);
         TRY(change_storage(run, &changed->storage, &changed->location, err));
-        TRY(table_check(run, changed, err));
-        return txn_alter_table(run->txn, changed, err);
+        return alter(run, table, changed, err);
     }
     if (statement->location)
         TRY(spec_whole_name(run, table, &statement->partition, &name, err));

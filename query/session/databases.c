@@ -1,3 +1,4 @@
+#include "catalog/table/hbase/hbase.h"
 #include "query/session/run.h"
 
 int run_create_database(struct run *run, struct error *err) {
@@ -43,5 +44,9 @@ int run_drop_database(struct run *run, struct error *err) {
         return fail_at(err, ENOTEMPTY, statement->name.offset,
                        "database \"%s\" is not empty; add CASCADE to drop its tables too", database->name);
     txn_drop_database(run->txn, database->name, statement->cascade ? DROP_ALL : DROP_IF_EMPTY);
+    TRY(run_commit(run, err));
+    LIST_EACH (table, &tables)
+        if (table->handler)
+            TRY(hbase_drop(run->session->options.warehouse, table, err));
     return 0;
 }

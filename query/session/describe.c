@@ -1,4 +1,5 @@
 /* DESCRIBE, laid out as Hive's. */
+#include "catalog/table/hbase/hbase.h"
 #include "query/func/registry.h"
 #include "query/session/run.h"
 
@@ -81,6 +82,7 @@ static void add_storage(struct run *run, const struct table *table, const struct
     add_heading(run, "# Storage Information");
     if (table->handler) {
         add_fact(run, "Storage Handler:", table->handler);
+        add_fact(run, "Stored In:", hbase_describe(run->arena, table));
     } else {
         add_fact(run, "SerDe Library:", serde_class_name(storage->serde));
         add_fact(run, "InputFormat:", file_format_input_class(storage->format));
@@ -217,6 +219,10 @@ int run_describe_table(struct run *run, struct error *err) {
         add_heading(run, "# Partition Information");
         add_three(run, "# col_name", "data_type", "comment");
         add_columns(run, table->partition_keys);
+    }
+    if (table->handler && statement->detail != AST_FORMATTED) {
+        add_heading(run, "# Storage Information");
+        add_fact(run, "Stored In:", hbase_describe(run->arena, table));
     }
     return statement->detail == AST_BRIEF ? 0 : add_details(run, table, partition, err);
 }

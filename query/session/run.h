@@ -190,6 +190,7 @@ MUST_CHECK int table_set_properties(struct run *run, struct table *table, struct
 MUST_CHECK int table_add_columns(struct run *run, struct column_list *columns, struct ast_column_list added,
                                  struct error *err);
 
+void give_csv_columns_their_type(struct run *run, struct table *table);
 /* Checks a new or changed definition as a whole. */
 MUST_CHECK int table_check(struct run *run, const struct table *table, struct error *err);
 /* A copy whose lists and properties may be changed. */

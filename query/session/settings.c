@@ -35,6 +35,8 @@ static const struct setting {
     {"hive.support.quoted.identifiers", "column", "column|none", "With none, a name in backticks is a pattern"},
     {"hive.local.time.zone", "LOCAL", NULL, "The time zone of current_timestamp and unix_timestamp"},
     {"hive.datetime.formatter", "DATETIME", "DATETIME|SIMPLE", "Which of Java's date patterns functions take"},
+    {"hive.datetime.formatter.resolver.style", "SMART", "SMART|STRICT|LENIENT", "What becomes of a date like 31 April"},
+    {"hive.masking.algo", "sha256", "sha256|sha512", "The digest of mask_hash"},
     {"hivefs.strict", "true", BOOLEAN, "Whether losing or changing a value is an error"},
     {"hivefs.threads", NULL, NULL, "How many threads run a statement"},
     {"hivefs.memory.budget", NULL, NULL, "How much memory a statement may hold before it spills to disk"},
@@ -42,6 +44,9 @@ static const struct setting {
     {"hivefs.path.map", "", NULL, "Local directories for hdfs:// and other prefixes"},
     {"hivefs.load.date.order", "ymd", NULL, "How a load reads 03/04/2024: dmy or mdy; ymd refuses it"},
     {"hivefs.hbase.url", NULL, NULL, "The REST gateway of new HBase tables"},
+    {"hivefs.hbase.timeout", "60", COUNT, "How many seconds that gateway may take to answer"},
+    {"hivefs.hbase.as.of", NULL, COUNT, "Reads HBase cells as they were at this millisecond"},
+    {"hbase.put.timestamp", NULL, NULL, "The millisecond that new HBase cells are given"},
 
     {"hive.exec.default.partition.name", DEFAULT_PARTITION, DEFAULT_PARTITION},
     {"hive.lazysimple.extended_boolean_literal", "false", "false"},

@@ -81,6 +81,19 @@ int table_add_columns(struct run *run, struct column_list *columns, struct ast_c
     return 0;
 }
 
+void give_csv_columns_their_type(struct run *run, struct table *table) {
+    struct column_list columns = table->columns;
+    const char *changed = NULL;
+    for (size_t i = columns.count; table->storage.serde == SERDE_CSV && i-- > 0;)
+        if (columns.items[i].type->kind != TYPE_STRING) {
+            columns.items[i].type = type_of(TYPE_STRING);
+            changed = columns.items[i].name;
+        }
+    if (changed)
+        monitor_notice(&run->session->monitor,
+                       "as in Hive, every column of an OpenCSVSerde table is a STRING, %s included", changed);
+}
+
 static bool can_be_stored(const struct type *type) {
     LIST_EACH (field, &type->fields)
         if (!can_be_stored(field->type))

@@ -1,4 +1,5 @@
 /* Creating, emptying and dropping tables. */
+#include "catalog/table/hbase/hbase.h"
 #include "catalog/table/writer.h"
 #include "query/session/run.h"
 
@@ -59,6 +60,13 @@ static int take_shape_of_query(struct run *run, struct table *table, struct colu
     return 0;
 }
 
+static int define_handler(struct run *run, struct table *table, struct error *err) {
+    if (table->location || table->temporary || table->bucketing.count)
+        return fail(err, EINVAL,
+                    "a table with STORED BY has no files, so no LOCATION or buckets, and cannot be TEMPORARY");
+    return hbase_define(run->arena, table, &run->session->settings, err);
+}
+
 static int define_table(struct run *run, struct table *table, struct bound_query *query, struct error *err) {
     const struct ast_statement *statement = run->statement;
     *table = (struct table){.database = qualified_name(run, statement->table).database,
@@ -84,7 +92,9 @@ static int define_table(struct run *run, struct table *table, struct bound_query
     TRY(table_set_properties(run, table, err));
     TRY(storage_path(run, statement->location, &table->location, err));
     if (table->handler)
-        return fail_at(err, EOPNOTSUPP, statement->storage->offset, "STORED BY '%s' is not supported", table->handler);
+        TRY(at_offset(define_handler(run, table, err), statement->storage->offset, err));
+    if (!statement->other.name)
+        give_csv_columns_their_type(run, table);
     return at_offset(table_check(run, table, err), statement->table.offset, err);
 }
 
@@ -113,6 +123,8 @@ int run_create_table(struct run *run, struct error *err) {
     TRY(define_table(run, table, &query, err));
     if (!statement->explain)
         TRY(txn_create_table(run->txn, table, &write.table, err));
+    if (!statement->explain && table->handler)
+        TRY(hbase_create(run->session->options.warehouse, write.table, &run->session->monitor, err));
     if (!statement->query)
         return 0;
     TRY(check_no_files(write.table, err));
@@ -127,20 +139,17 @@ int run_drop_table(struct run *run, struct error *err) {
     const struct ast_statement *statement = run->statement;
     const struct table *table;
     int code = find_table(run, statement->table, &table, err);
-    if (!code && (table->kind == TABLE_VIEW) != (statement->kind == AST_DROP_VIEW)) {
-        bool is_view = table->kind == TABLE_VIEW;
-        code = fail_at(err, EINVAL, statement->table.offset, "\"%s\" is a %s; use DROP %s", table->name,
-                       is_view ? "view" : "table", is_view ? "VIEW" : "TABLE");
-        if (!statement->lenient)
-            return code;
-    } else if (code && (code != ENOENT || !ignores_missing(run))) {
-        return code;
-    }
-    if (!code)
-        txn_drop_table(run->txn, table, DROP_ALL);
-    else
+    if (!code && (table->kind == TABLE_VIEW) != (statement->kind == AST_DROP_VIEW))
+        code = fail_at(err, EINVAL, statement->table.offset, "\"%s\" is a %s", table->name,
+                       table->kind == TABLE_VIEW ? "view; use DROP VIEW" : "table; use DROP TABLE");
+    if ((code == ENOENT && ignores_missing(run)) || (code == EINVAL && statement->lenient)) {
         run->summary = arena_printf(run->arena, "nothing dropped (%s)", err->message);
-    return 0;
+        return 0;
+    }
+    TRY(code);
+    txn_drop_table(run->txn, table, DROP_ALL);
+    TRY(run_commit(run, err));
+    return table->handler ? hbase_drop(run->session->options.warehouse, table, err) : 0;
 }
 
 int run_truncate(struct run *run, struct error *err) {

@@ -136,6 +136,22 @@ static void print_all(struct arena *arena, const char *prefix, struct properties
         buffer_printf(out, "%s%s=%s\n", prefix, property->name, property->value.data);
 }
 
+/* Hive would take the next statement for part of the value, and never run it. A value may well be a query. */
+static bool swallows_statement(struct slice value) {
+    static const char *const starts[] = {"set", "use", "insert", "load", "create", "drop", "alter", "truncate", "msck"};
+    struct slice first = {0}, line, word = {0};
+    slice_next_piece(&value, '\n', &first);
+    bool is_one_word = first.size && !memchr(first.data, ' ', slice_trim(first).size);
+    while (slice_next_piece(&value, '\n', &line)) {
+        line = slice_trim(line);
+        slice_next_piece(&line, ' ', &word);
+        for (size_t i = 0; i < COUNT_OF(starts); i++)
+            if (slice_is_word(word, starts[i]) || (is_one_word && slice_is_word(word, "select")))
+                return true;
+    }
+    return false;
+}
+
 int run_set(struct run *run, struct error *err) {
     struct session *session = run->session;
     struct slice value = slice_of(run->statement->text), key;
@@ -143,8 +159,8 @@ int run_set(struct run *run, struct error *err) {
     const char *name = arena_string(run->arena, slice_trim(key));
     if (strpbrk(name, " \t\n"))
         return fail(err, EINVAL, "SET %.100s is not supported; it takes name=value", name);
-    if (value.data && memchr(value.data, '\n', slice_trim(value).size) && !strchr(name, ':') && strchr(name, '.'))
-        return fail(err, EINVAL, "the value of %s runs over several lines; is a semicolon missing?", name);
+    if (swallows_statement(slice_trim(value)))
+        return fail(err, EINVAL, "the value of %s runs on into another statement; is a semicolon missing?", name);
     if (value.data)
         return session_set(session, name, slice_trim(value), err);
     struct buffer *out = buffer_in(run->arena);
