@@ -56,8 +56,10 @@ static int compile_pattern(const struct call *call, struct arena *arena, struct 
 static ALWAYS_INLINE int pattern_at(const struct call *call, size_t arg, size_t row,
                                     const struct date_pattern **pattern) {
     struct memo *memo = THREAD_STATE(call, struct memo);
-    TRY(memo_update(call, memo, arg < call->arg_count ? text_at(call, arg, row) : SLICE("yyyy-MM-dd HH:mm:ss"),
-                    compile_pattern));
+    struct slice usual =
+        style_of(call)->dialect == DIALECT_SIMPLE ? SLICE("yyyy-MM-dd HH:mm:ss") : SLICE("uuuu-MM-dd HH:mm:ss");
+
+    TRY(memo_update(call, memo, arg < call->arg_count ? text_at(call, arg, row) : usual, compile_pattern));
     *pattern = memo->compiled;
     return 0;
 }
@@ -114,6 +116,16 @@ ROW_KERNEL(seconds_of_timestamp) {
     return give_instant(call, row, to_utc(style_of(call)->zone, exact_at(call, 0, row)));
 }
 
+/* Unlike CAST, this needs a time of day, with its seconds unless it follows a T. */
+ROW_KERNEL(seconds_of_text) {
+    struct slice text = slice_trim(text_at(call, 0, row));
+    const char *colon = memchr(text.data, ':', text.size);
+    int128 local;
+    if (!colon || !parse_timestamp(text, &local) || (text_end(text) - colon <= 3 && !memchr(text.data, 'T', text.size)))
+        return give_null(call, row);
+    return give_instant(call, row, to_utc(style_of(call)->zone, local));
+}
+
 ROW_KERNEL(read_by_pattern) {
     const struct date_pattern *pattern;
     int128 utc;
@@ -134,10 +146,10 @@ static int bind_unix_timestamp(struct binding *binding) {
     TRY(bind_local_style(binding));
     if (binding->count == 0) {
         bound->kernel = present;
-    } else if (type_is_string(binding->args[0].type) &&
-               (binding->count > 1 || ((const struct date_style *)bound->prepared)->dialect == DIALECT_SIMPLE)) {
+    } else if (type_is_string(binding->args[0].type)) {
+        const struct date_style *style = bound->prepared;
         bound->arg_types[0] = binding->args[0].type;
-        bound->kernel = read_by_pattern;
+        bound->kernel = binding->count > 1 || style->dialect == DIALECT_SIMPLE ? read_by_pattern : seconds_of_text;
     }
     return 0;
 }

@@ -128,8 +128,9 @@ const struct type *common_type_for_comparison(struct arena *arena, const struct 
     for (size_t i = 0; i < count && type; i++)
         if (!operands[i].constant)
             type = meet_to_compare(arena, type, operands[i].type);
+    bool adapts = type && type->kind != TYPE_VOID;
     for (size_t i = 0; i < count && type; i++)
-        if (operands[i].constant && !constant_fits(arena, &operands[i], type))
+        if (operands[i].constant && !(adapts && constant_fits(arena, &operands[i], type)))
             type = meet_to_compare(arena, type, operands[i].type);
     return type;
 }

@@ -8,8 +8,8 @@
 enum { NEGATED = 1, SWAPPED = 2, ORDERED = 4, WANTS_FALSE = 8 };
 
 static ALWAYS_INLINE bool text_less(struct slice a, struct slice b) {
-    if (a.size >= 8 && b.size >= 8 && load_8(a.data) != load_8(b.data))
-        return be64toh(load_8(a.data)) < be64toh(load_8(b.data));
+    if (a.size >= 8 && b.size >= 8 && word_load(a.data) != word_load(b.data))
+        return be64toh(word_load(a.data)) < be64toh(word_load(b.data));
     return slice_compare(a, b) < 0;
 }
 

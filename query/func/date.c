@@ -1,4 +1,6 @@
 /* The calendar: parts of dates and times, and steps between dates. No zone comes into these. */
+#include "codec/value/cast.h"
+#include "codec/value/parse.h"
 #include "query/func/coercion.h"
 #include "query/func/date_pattern.h"
 #include "query/func/instant.h"
@@ -32,9 +34,26 @@ static ALWAYS_INLINE int64_t clock_part(int64_t seconds, enum unit unit) {
                             : seconds % 60;
 }
 
-ROW_KERNEL(part_of_time) {
-    int64_t second = floor_modulo(timestamp_seconds(exact_at(call, 0, row)), SECONDS_PER_DAY);
+static ALWAYS_INLINE int give_time_part(const struct call *call, size_t row, int128 time) {
+    int64_t second = floor_modulo(timestamp_seconds(time), SECONDS_PER_DAY);
     return give_integer(call, row, clock_part(second, call->function->variant));
+}
+
+ROW_KERNEL(part_of_time) {
+    return give_time_part(call, row, exact_at(call, 0, row));
+}
+
+/* Text may also be a time of day alone. */
+ROW_KERNEL(part_of_time_text) {
+    struct slice text = slice_trim(text_at(call, 0, row));
+    struct value time = {0};
+    if (!parse_timestamp(text, &time.wide)) {
+        if (text.size > 2 && text.data[2] == ':')
+            text = slice_of(arena_printf(call->arena, "1970-01-01 %.*s", SLICE_ARGS(text)));
+        TRY(cast_value(call->arena, call->args[0].type, text_value(text), type_of(TYPE_TIMESTAMP), CAST_LENIENT, &time,
+                       call->err));
+    }
+    return time.null ? give_null(call, row) : give_time_part(call, row, time.wide);
 }
 
 ROW_KERNEL(part_of_duration) {
@@ -48,6 +67,8 @@ static int bind_part(struct binding *binding) {
     bool in_months = bound->variant == YEAR || bound->variant == MONTH;
     if (type->kind == (in_months ? TYPE_INTERVAL_YEAR_MONTH : TYPE_INTERVAL_DAY_TIME))
         bound->kernel = in_months ? part_of_months : part_of_duration;
+    else if (type_is_string(type) && bound->variant > DAY)
+        bound->kernel = part_of_time_text;
     else if (type->kind == TYPE_VOID || type_is_string(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP)
         bound->arg_types[0] = type_of(bound->variant <= DAY ? TYPE_DATE : TYPE_TIMESTAMP);
     else

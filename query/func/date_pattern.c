@@ -84,7 +84,7 @@ static const struct sql_field {
     {"iyy", FIELD_ISO_YEAR, 3},
     {"iy", FIELD_ISO_YEAR, 2},
     {"iw", FIELD_ISO_WEEK, 2},
-    {"id", FIELD_ISO_WEEKDAY, 1},
+    {"id", FIELD_ISO_WEEKDAY, 2},
     {"i", FIELD_ISO_YEAR, 1},
     {"month", 'M', 4},
     {"mon", 'M', 3},
@@ -253,6 +253,14 @@ static ALWAYS_INLINE int64_t number_of(const struct date_token *token, const str
     }
 }
 
+/* DateTimeFormatter puts a sign before a year that is longer than its field. */
+static ALWAYS_INLINE char *put_field(char *out, const struct date_token *token, int64_t number,
+                                     enum date_dialect dialect) {
+    if (UNLIKELY(number > 9999) && token->count == 4 && dialect == DIALECT_DATETIME && strchr("uyY", token->letter))
+        *out++ = '+';
+    return put_number(out, number, token->fill ? 1 : token->count);
+}
+
 /* SQL's bare FF has as many digits as it needs. */
 static char *put_fraction(char *out, int32_t nanos, size_t count, enum date_dialect dialect) {
     if (dialect == DIALECT_SIMPLE)
@@ -344,7 +352,7 @@ char *date_pattern_write(const struct date_pattern *pattern, int128 utc, char *o
         else if (token->letter == 'S')
             out = put_fraction(out, at.time.nanos, token->count, style->dialect);
         else if (date_token_is_number(token))
-            out = put_number(out, number_of(token, &at, style->dialect), token->fill ? 1 : token->count);
+            out = put_field(out, token, number_of(token, &at, style->dialect), style->dialect);
         else
             out = put_words(out, token, &at, style);
     }

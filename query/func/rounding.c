@@ -131,14 +131,15 @@ static int bind_round(struct binding *binding) {
     const struct type *type = bound->type = bound->arg_types[0];
     bound->kernel = type->layout == LAYOUT_REAL ? round_reals : round_exact;
     bound->nulls = NULLS_MASKED;
-    if (type->kind != TYPE_DECIMAL || bound->variant == TOWARD_ZERO)
+    bool rounds = bound->variant != TOWARD_ZERO, varies = binding->count > 1 && !binding->args[1].constant;
+    if (type->kind != TYPE_DECIMAL || (varies && !rounds))
         return 0;
-    if (binding->count > 1 && !binding->args[1].constant)
+    if (varies)
         return fail(binding->err, EINVAL, "the places to which %s rounds a DECIMAL must be a constant", bound->name);
     int64_t places = binding->count > 1 ? bind_constant(binding, 1).integer : 0;
     int scale = (int)MAX(0, MIN(places, DECIMAL_MAX_PRECISION)),
-        whole = type->precision - type->scale + (places < type->scale);
-    bound->type = type_decimal(binding->arena, MIN(whole + scale, DECIMAL_MAX_PRECISION), scale);
+        whole = type->precision - type->scale + (rounds && places < type->scale);
+    bound->type = type_decimal(binding->arena, MAX(1, MIN(whole + scale, DECIMAL_MAX_PRECISION)), scale);
     return 0;
 }
 

@@ -13,7 +13,8 @@ static int give_position(const struct call *call, size_t row, struct slice text,
 }
 
 ROW_KERNEL(instr) {
-    return give_position(call, row, text_at(call, 0, row), text_at(call, 1, row), 1);
+    struct slice text = text_at(call, 0, row);
+    return text.size ? give_position(call, row, text, text_at(call, 1, row), 1) : give_integer(call, row, 0);
 }
 
 /* A NULL start holds 0, which finds nothing, as in Hive. */

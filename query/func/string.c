@@ -182,8 +182,8 @@ ROW_KERNEL(reverse) {
     struct slice text = text_at(call, 0, row);
     char *out = arena_bytes(call->arena, text.size);
     give_text(call, row, (struct slice){out, text.size});
-    for (; text.size >= 8 && !(load_8(text_end(text) - 8) & HIGH_BITS); text.size -= 8)
-        out = mempcpy(out, &(uint64_t){__builtin_bswap64(load_8(text_end(text) - 8))}, 8);
+    for (; text.size >= 8 && !(word_load(text_end(text) - 8) & HIGH_BITS); text.size -= 8)
+        out = mempcpy(out, &(uint64_t){__builtin_bswap64(word_load(text_end(text) - 8))}, 8);
     while (text.size) {
         struct slice character = text_last_character(text);
         out = text_put(out, character);

@@ -2,16 +2,11 @@
 #pragma once
 
 #include "codec/base/utf8.h"
+#include "codec/base/word.h"
 
-#define HIGH_BITS UINT64_C(0x8080808080808080)
+#define HIGH_BITS EVERY_BYTE(0x80)
 
-static inline uint64_t load_8(const char *at) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
-static inline uint32_t load_4(const char *at) {
+static inline uint32_t half_word_load(const char *at) {
     uint32_t word;
     memcpy(&word, at, sizeof word);
     return word;
@@ -20,10 +15,11 @@ static inline uint32_t load_4(const char *at) {
 /* Two words that overlap cover any size from one word to two. */
 static ALWAYS_INLINE bool bytes_equal(const char *a, const char *b, size_t size) {
     if (size >= 8)
-        return !((load_8(a) ^ load_8(b)) | (load_8(a + size - 8) ^ load_8(b + size - 8))) &&
+        return !((word_load(a) ^ word_load(b)) | (word_load(a + size - 8) ^ word_load(b + size - 8))) &&
                (size <= 16 || memcmp(a, b, size) == 0);
     if (size >= 4)
-        return !((load_4(a) ^ load_4(b)) | (load_4(a + size - 4) ^ load_4(b + size - 4)));
+        return !((half_word_load(a) ^ half_word_load(b)) |
+                 (half_word_load(a + size - 4) ^ half_word_load(b + size - 4)));
     return size == 0 || !((a[0] ^ b[0]) | (a[size / 2] ^ b[size / 2]) | (a[size - 1] ^ b[size - 1]));
 }
 
@@ -51,9 +47,9 @@ static ALWAYS_INLINE bool text_is_ascii(struct slice text) {
         return utf8_is_ascii(text);
     uint64_t seen = 0;
     if (text.size >= 8)
-        seen = load_8(text.data) | load_8(text.data + text.size - 8);
+        seen = word_load(text.data) | word_load(text.data + text.size - 8);
     else if (text.size >= 4)
-        seen = load_4(text.data) | load_4(text.data + text.size - 4);
+        seen = half_word_load(text.data) | half_word_load(text.data + text.size - 4);
     else if (text.size)
         seen = (uint8_t)(text.data[0] | text.data[text.size / 2] | text.data[text.size - 1]);
     return !(seen & HIGH_BITS);

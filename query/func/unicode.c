@@ -10,8 +10,9 @@
 #define ICU_FUNCTIONS(X)                                                                                               \
     X(ucasemap_open)                                                                                                   \
     X(ucasemap_close)                                                                                                  \
-    X(ucasemap_utf8ToUpper) X(ucasemap_utf8ToLower) X(u_charType) X(u_totitle) X(u_isalnum) X(u_errorName)             \
-        X(ubrk_open) X(ubrk_close) X(ubrk_setUText) X(ubrk_next) X(utext_openUTF8) X(utext_close)
+    X(ucasemap_utf8ToUpper)                                                                                            \
+    X(ucasemap_utf8ToLower) X(u_charType) X(u_totitle) X(u_isalnum) X(u_errorName) X(ubrk_open) X(ubrk_close)          \
+        X(ubrk_setUText) X(ubrk_next) X(utext_openUTF8) X(utext_close)
 LAZY_LIBRARY(icu, "libicuuc.so." U_ICU_VERSION_SHORT, "libicu" U_ICU_VERSION_SHORT, ICU_FUNCTIONS);
 
 enum { MOST_GROWTH = 3 }; /* of UTF-8 whose case changes */
@@ -38,10 +39,8 @@ int unicode_classify(uint32_t character, enum character_class *class, struct err
     return 0;
 }
 
-/* Adding to each byte of an ASCII word carries into its high bit just where the byte is past a bound. */
 static ALWAYS_INLINE uint64_t flip_letters(uint64_t word, char a) {
-    uint64_t ones = HIGH_BITS >> 7;
-    return word ^ ((word + ones * (0x80 - a)) & ~(word + ones * (0x80 - a - 26)) & HIGH_BITS) >> 2;
+    return word ^ (word_below(word, a + 26) & ~word_below(word, a)) >> 2;
 }
 
 /* False, with `out` spoiled, if the text is not ASCII. */
@@ -54,9 +53,9 @@ static ALWAYS_INLINE bool change_ascii_case(char *out, struct slice text, bool u
     }
     for (size_t done = 0; text.size >= 8 && done < text.size; done += 8) {
         size_t at = MIN(done, text.size - 8);
-        uint64_t word = load_8(text.data + at);
+        uint64_t word = word_load(text.data + at);
         seen |= word;
-        memcpy(out + at, &(uint64_t){flip_letters(word, a)}, 8);
+        word_store(out + at, flip_letters(word, a));
     }
     return !(seen & HIGH_BITS);
 }
