@@ -8,7 +8,7 @@
 #define FAMILIES(X) \
     X(arithmetic) X(comparison) X(conditional) X(rounding) X(math) X(string) X(search) X(unicode) \
     X(number_format) X(like) X(regexp) X(date) X(clock) X(interval) X(collection) X(array) \
-    X(json) X(url) X(encoding) X(digest) X(mask) X(context) X(aggregate) X(collect) \
+    X(json) X(url) X(xpath) X(encoding) X(digest) X(mask) X(context) X(aggregate) X(collect) \
     X(statistics) X(distribution) X(table) X(json_table) X(url_table) X(window)
 /* clang-format on */
 #define DECLARE_FAMILY(name) extern const struct family name##_family;

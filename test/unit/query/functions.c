@@ -1,7 +1,7 @@
 /* The functions' fast paths against slow and obvious ways to the same answers, on seeded random input. */
-#include "query/func/java_random.h"
-#include "query/func/rounding.h"
-#include "query/func/zone.h"
+#include "query/func/number/java_random.h"
+#include "query/func/number/rounding.h"
+#include "query/func/time/zone.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

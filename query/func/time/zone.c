@@ -1,4 +1,4 @@
-#include "query/func/zone.h"
+#include "query/func/time/zone.h"
 
 #include "codec/base/io.h"
 #include "codec/value/calendar.h"

@@ -1,7 +1,7 @@
 /* Reading text by a date pattern: first into fields, and then from those into an instant. */
 #include "codec/value/decimal.h"
-#include "query/func/date_pattern.h"
 #include "query/func/text.h"
+#include "query/func/time/date_pattern.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 /* Hiding the characters of text, the digits of an integer, or the parts of a date. */
 #include "codec/value/calendar.h"
 #include "codec/value/parse.h"
-#include "query/func/unicode.h"
+#include "query/func/text/unicode.h"
 
 enum extent { ALL, FIRST_N, LAST_N, SHOW_FIRST_N, SHOW_LAST_N };
 enum { KEEP = -1 };

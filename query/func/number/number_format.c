@@ -1,7 +1,7 @@
 /* printf, as java.util.Formatter, and format_number, as java.text.DecimalFormat, both for the United States. */
 #include "codec/value/calendar.h"
-#include "query/func/rounding.h"
-#include "query/func/unicode.h"
+#include "query/func/number/rounding.h"
+#include "query/func/text/unicode.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/value/calendar.h"
-#include "query/func/zone.h"
+#include "query/func/time/zone.h"
 
 enum date_dialect {
     DIALECT_DATETIME, /* Java's DateTimeFormatter */

@@ -1,5 +1,5 @@
 /* Variance, covariance and regression, by updates that stay accurate when values are large and close together. */
-#include "query/func/aggregate.h"
+#include "query/func/aggregate/aggregate.h"
 
 #include <math.h>
 

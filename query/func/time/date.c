@@ -2,9 +2,9 @@
 #include "codec/value/cast.h"
 #include "codec/value/parse.h"
 #include "query/func/coercion.h"
-#include "query/func/date_pattern.h"
-#include "query/func/instant.h"
-#include "query/func/rounding.h"
+#include "query/func/number/rounding.h"
+#include "query/func/time/date_pattern.h"
+#include "query/func/time/instant.h"
 
 #include <ctype.h>
 

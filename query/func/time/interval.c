@@ -1,8 +1,8 @@
 /* Making intervals, and adding them to dates and timestamps. */
 #include "codec/value/parse.h"
 #include "codec/value/print.h"
-#include "query/func/arithmetic.h"
-#include "query/func/instant.h"
+#include "query/func/operator/arithmetic.h"
+#include "query/func/time/instant.h"
 
 static int128 second_term(const struct call *call, size_t row) {
     return call->function->variant == SUBTRACT ? -exact_at(call, 1, row) : exact_at(call, 1, row);

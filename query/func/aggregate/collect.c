@@ -1,7 +1,7 @@
 /* Aggregates that keep values: lists, sets, and counts of word sequences. They only ever append, so what a finished
  * result points to stays as it is. */
-#include "query/func/aggregate.h"
-#include "query/func/value_set.h"
+#include "query/func/aggregate/aggregate.h"
+#include "query/func/nested/value_set.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "query/func/rounding.h"
+#include "query/func/number/rounding.h"
 
 #include "codec/value/parse.h"
 

@@ -1,7 +1,7 @@
 /* Percentiles, which keep every value and select among them at the end, and histograms, which keep only their bins. */
 #include "codec/value/cast.h"
-#include "query/func/aggregate.h"
-#include "query/func/java_random.h"
+#include "query/func/aggregate/aggregate.h"
+#include "query/func/number/java_random.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "codec/base/regex.h"
 #include "codec/value/print.h"
 #include "query/func/kernel.h"
-#include "query/func/value_set.h"
+#include "query/func/nested/value_set.h"
 
 #include <ctype.h>
 

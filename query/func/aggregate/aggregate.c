@@ -1,5 +1,5 @@
 /* count, sum, avg, min and max. A NULL row holds zero, so sums add it like any other and only counts leave it out. */
-#include "query/func/aggregate.h"
+#include "query/func/aggregate/aggregate.h"
 
 #include <math.h>
 

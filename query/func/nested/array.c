@@ -1,7 +1,7 @@
 /* Searching, sorting and combining arrays. */
 #include "query/func/coercion.h"
 #include "query/func/kernel.h"
-#include "query/func/value_set.h"
+#include "query/func/nested/value_set.h"
 
 #include <stdlib.h>
 

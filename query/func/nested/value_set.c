@@ -1,4 +1,4 @@
-#include "query/func/value_set.h"
+#include "query/func/nested/value_set.h"
 
 enum { MOST_WITHOUT_SLOTS = 8, SLOTS_PER_VALUE = 2 };
 

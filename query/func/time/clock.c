@@ -2,8 +2,8 @@
 #include "codec/base/map.h"
 #include "codec/value/parse.h"
 #include "query/func/coercion.h"
-#include "query/func/date_pattern.h"
-#include "query/func/instant.h"
+#include "query/func/time/date_pattern.h"
+#include "query/func/time/instant.h"
 
 static int128 to_local(const struct zone *zone, int128 utc) {
     return utc + zone_period_at(zone, timestamp_seconds(utc)).offset * NANOS_PER_SECOND;

@@ -1,7 +1,7 @@
 /* Making arrays, maps and structs, and taking them apart. */
 #include "query/func/coercion.h"
 #include "query/func/kernel.h"
-#include "query/func/value_set.h"
+#include "query/func/nested/value_set.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 /* Compiling date patterns, and writing with them. */
-#include "query/func/date_pattern.h"
+#include "query/func/time/date_pattern.h"
 
 #include "codec/value/decimal.h"
 #include "codec/value/print.h"

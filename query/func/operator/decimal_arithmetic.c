@@ -1,7 +1,7 @@
 /* Operators on DECIMAL. Arguments come at their own scales and layouts, so nothing is cast first. A type says how
  * large values may be, but most fit 64 bits, and those take the short way. */
-#include "query/func/arithmetic.h"
 #include "query/func/coercion.h"
+#include "query/func/operator/arithmetic.h"
 
 #include <stdlib.h>
 

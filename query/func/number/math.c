@@ -1,7 +1,7 @@
 /* Powers, logarithms, angles and random numbers. */
 #include "query/func/coercion.h"
-#include "query/func/java_random.h"
 #include "query/func/kernel.h"
+#include "query/func/number/java_random.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Operators on integers and floating-point numbers. */
-#include "query/func/arithmetic.h"
+#include "query/func/operator/arithmetic.h"
 
 #include "query/func/coercion.h"
 
