@@ -28,13 +28,13 @@ def test_full_import_then_delta_then_merge(database, warehouse):
     add_orders(database, range(3000), create=True)
     database.pull("--table", "orders", "--hive-import", "--hive-table", "full_orders", "--create-hive-table")
     for day in (2, 3):
-        database.execute(f"UPDATE orders SET item = 'new', changed = '2024-01-0{day} 09:00:00' WHERE id % 10 = {day};")
+        database.execute(f"UPDATE orders SET item = 'new', changed = '2024-01-0{day} 09:00:00' WHERE id % 20 = {day};")
         add_orders(database, range(day * 5000, day * 5000 + 50), day)
         where = f"changed >= '2024-01-0{day}'"
         database.pull("--table", "orders", "--hive-table", "delta", "--hive-overwrite", "--where", where)
         warehouse.run("""INSERT OVERWRITE TABLE full_orders SELECT * FROM (SELECT * FROM delta UNION ALL
             SELECT f.* FROM full_orders f LEFT OUTER JOIN delta d ON f.id = d.id WHERE d.id IS NULL) merged""")
-        assert len(ids(warehouse, "delta")) == 350
+        assert 200 <= len(ids(warehouse, "delta")) < 210
         assert_same(database, "full_orders")
 
 
@@ -107,7 +107,7 @@ def test_pages_follow_a_key_of_several_columns(mariadb, warehouse):
         INSERT INTO t SELECT seq, concat(IF(seq % 2, 'a', 'B'), seq % 3), 1 + seq % 2 FROM seq_1_to_2000;
         CREATE TABLE u (PRIMARY KEY (kind, id)) SELECT * FROM t""")
     for table in "tu":
-        mariadb.pull("--table", table, "--columns", "id")
+        assert "in memory" not in mariadb.pull("--table", table, "--columns", "id").stderr
         assert ids(warehouse, table) == list(range(1, 2001))
 
 

@@ -4,6 +4,7 @@
 #include "tools/import/wire.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 
 #define CONDITIONS "$CONDITIONS"
 
@@ -62,7 +63,7 @@ static int choose_page_keys(struct transfer *transfer, struct source *source, st
         if (source_column(source, *name, "the primary key", &column, err) ||
             fnmatch("@(*int|*int *|?(var)char|?(var)binary|date|datetime)", column->type_name,
                     FNM_EXTMATCH | FNM_CASEFOLD)) {
-            source->page_keys.count = 0;
+            source->page_keys = (struct remote_columns){0};
             break;
         }
         LIST_PUSH(transfer->arena, &source->page_keys, *column);
@@ -185,10 +186,36 @@ static int read_pages(struct arena *arena, struct pass *pass, struct filter filt
     }
 }
 
+/* Gives rows that have no key to page by one, in a temporary table on the server. Reading only what is committed, the
+ * copy sees one moment and locks nothing. */
+static int number_rows(struct arena *arena, struct source *source, struct remote *remote, struct filter *filter,
+                       struct error *err) {
+    struct buffer *sql = buffer_in(arena);
+    buffer_printf(sql, "CREATE TEMPORARY TABLE hivefs_rows (hivefs_row BIGINT AUTO_INCREMENT PRIMARY KEY) SELECT");
+    LIST_EACH (column, &source->imported)
+        buffer_printf(sql, "%s %s", column > source->imported.items ? "," : "", column->sql);
+    buffer_printf(sql, " FROM %s%s", source->from, filter->sql ? filter->sql : "");
+    struct remote_statement *statement;
+    TRY(remote_commit(remote, err));
+    TRY(remote_run(remote, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", err));
+    TRY(remote_prepare(arena, remote, arena_string(arena, buffer_slice(sql)), &statement, err));
+    TRY(remote_execute(statement, filter->parameters.items, filter->parameters.count, NULL, err));
+    source->from = "hivefs_rows";
+    LIST_PUSH(arena, &source->page_keys,
+              (struct remote_column){"hivefs_row", "hivefs_row", "bigint", type_of(TYPE_BIGINT)});
+    *filter = (struct filter){0};
+    return 0;
+}
+
 int source_each_row(const struct source *source, struct remote *remote, struct filter filter, struct arena *field_arena,
                     row_function *take, void *context, struct error *err) {
     struct arena arena = {0};
-    int code = read_pages(&arena, &(struct pass){source, remote, {0}, field_arena, take, context}, filter, err);
+    struct source paged = *source;
+    if (remote->dialect->kind == DIALECT_MYSQL && source->page_keys.count == 0 &&
+        number_rows(&arena, &paged, remote, &filter, err))
+        fprintf(stderr, "The driver will hold all the rows in memory, for want of a temporary table: %s\n",
+                err->message);
+    int code = read_pages(&arena, &(struct pass){&paged, remote, {0}, field_arena, take, context}, filter, err);
     arena_free(&arena);
     return code;
 }

@@ -12,25 +12,23 @@
     X(SQLDrivers)                                                                                                      \
     X(SQLDriverConnect)                                                                                                \
     X(SQLDisconnect)                                                                                                   \
-    X(SQLSetConnectAttr) X(SQLGetInfo) X(SQLEndTran) X(SQLGetDiagRec) X(SQLPrepare) X(SQLBindParameter) X(SQLExecute)  \
-        X(SQLExecDirect) X(SQLRowCount) X(SQLFetch) X(SQLGetData) X(SQLNumResultCols) X(SQLDescribeCol)                \
-            X(SQLColAttribute) X(SQLColumns) X(SQLPrimaryKeys)
+    X(SQLSetConnectAttr)                                                                                               \
+    X(SQLGetInfo) X(SQLEndTran) X(SQLGetDiagRec) X(SQLPrepare) X(SQLBindParameter) X(SQLExecute) X(SQLExecDirect)      \
+        X(SQLRowCount) X(SQLFetch) X(SQLGetData) X(SQLNumResultCols) X(SQLDescribeCol) X(SQLColAttribute)              \
+            X(SQLColumns) X(SQLPrimaryKeys)
 LAZY_LIBRARY(odbc, "libodbc.so.2", "libodbc2", ODBC_FUNCTIONS);
 
 enum { LOGIN_SECONDS = 60, SHORT_FIELD_BYTES = 1024, FIELD_MAX_BYTES = RECORD_MAX_BYTES };
 
 #define INTEGER_ARGUMENT(value) ((SQLPOINTER)(uintptr_t)(value))
 
-/* Gives the driver's message on one line, without its "[vendor]" prefixes or any password. */
-static int check(const struct remote *remote, SQLRETURN status, SQLSMALLINT kind, SQLHANDLE handle, struct error *err) {
+/* Gives the driver's message on one line, without its "[vendor]" prefixes. */
+static int check(SQLRETURN status, SQLSMALLINT kind, SQLHANDLE handle, struct error *err) {
     if (SQL_SUCCEEDED(status) || status == SQL_NO_DATA)
         return 0;
     SQLCHAR state[6] = "";
     char message[4096] = "the ODBC driver failed and gave no reason", *text = message;
     odbc.SQLGetDiagRec(kind, handle, 1, state, &(SQLINTEGER){0}, (SQLCHAR *)message, sizeof message, &(SQLSMALLINT){0});
-    LIST_EACH (secret, &remote->address->secrets)
-        for (char *found = message; (found = strstr(found, *secret)); found += strlen(*secret))
-            memset(found, '*', strlen(*secret));
     while (text[0] == '[' && strchr(text, ']'))
         text = strchr(text, ']') + 1;
     for (char *at = text; *at; at++)
@@ -41,8 +39,8 @@ static int check(const struct remote *remote, SQLRETURN status, SQLSMALLINT kind
                           : "");
 }
 
-#define ON_CONNECTION(remote, call) check(remote, odbc.call, SQL_HANDLE_DBC, (remote)->connection, err)
-#define ON_STATEMENT(statement, call) check((statement)->remote, odbc.call, SQL_HANDLE_STMT, (statement)->handle, err)
+#define ON_CONNECTION(remote, call) check(odbc.call, SQL_HANDLE_DBC, (remote)->connection, err)
+#define ON_STATEMENT(statement, call) check(odbc.call, SQL_HANDLE_STMT, (statement)->handle, err)
 
 static void disconnect(void *resource) {
     struct remote *remote = resource;
@@ -107,7 +105,7 @@ int remote_connect(struct arena *arena, const struct address *address, struct re
         return fail(err, EIO, "could not start unixODBC");
     arena_defer(arena, disconnect, remote);
     odbc.SQLSetEnvAttr(remote->environment, SQL_ATTR_ODBC_VERSION, INTEGER_ARGUMENT(SQL_OV_ODBC3), 0);
-    TRY(check(remote, odbc.SQLAllocHandle(SQL_HANDLE_DBC, remote->environment, &remote->connection), SQL_HANDLE_ENV,
+    TRY(check(odbc.SQLAllocHandle(SQL_HANDLE_DBC, remote->environment, &remote->connection), SQL_HANDLE_ENV,
               remote->environment, err));
     odbc.SQLSetConnectAttr(remote->connection, SQL_ATTR_LOGIN_TIMEOUT, INTEGER_ARGUMENT(LOGIN_SECONDS), 0);
     TRY(establish(arena, remote, err));
@@ -200,7 +198,7 @@ int remote_execute(struct remote_statement *statement, const struct parameter *p
     for (size_t i = 0; i < count; i++)
         TRY(bind_parameter(statement, i, &parameters[i], err));
     SQLRETURN status = odbc.SQLExecute(statement->handle);
-    TRY(check(statement->remote, status, SQL_HANDLE_STMT, statement->handle, err));
+    TRY(check(status, SQL_HANDLE_STMT, statement->handle, err));
     SQLLEN rows = 0;
     if (changed && status != SQL_NO_DATA)
         TRY(ON_STATEMENT(statement, SQLRowCount(statement->handle, &rows)));
@@ -212,7 +210,7 @@ int remote_execute(struct remote_statement *statement, const struct parameter *p
 int remote_fetch(struct remote_statement *statement, bool *found, struct error *err) {
     SQLRETURN status = odbc.SQLFetch(statement->handle);
     *found = status != SQL_NO_DATA;
-    return check(statement->remote, status, SQL_HANDLE_STMT, statement->handle, err);
+    return check(status, SQL_HANDLE_STMT, statement->handle, err);
 }
 
 /* Reads as much of a field as fits, and one byte more of room holds the NUL that ends text. *left counts that part too,

@@ -1,5 +1,5 @@
 /* A connection to a database through unixODBC, which is loaded on first use. One thread uses it at a time. It is always
- * in a transaction, which is rolled back when its arena is freed. No error holds the password. */
+ * in a transaction, which is rolled back when its arena is freed. */
 #pragma once
 
 #include "codec/base/buffer.h"

@@ -68,6 +68,9 @@ int transfer_run(enum transfer_direction direction, int argc, char **argv,
     int code = prepare(&transfer, direction, argc, argv, err);
     if (code == 0)
         code = job(&transfer, err);
+    LIST_EACH (secret, &transfer.address.secrets)
+        for (char *found = err->message; code && (found = strstr(found, *secret)); found += strlen(*secret))
+            memset(found, '*', strlen(*secret));
     arena_free(&arena);
     return code;
 }

@@ -18,7 +18,8 @@ struct transfer {
     _Atomic int64_t next_report; /* in seconds */
 };
 
-/* Parses the arguments and runs `job`; all that it leaves in the transfer's arena is then freed. */
+/* Parses the arguments and runs `job`; all that it leaves in the transfer's arena is then freed. No error holds a
+ * password. */
 MUST_CHECK int transfer_run(enum transfer_direction direction, int argc, char **argv,
                             int (*job)(struct transfer *transfer, struct error *err), struct error *err);
 /* Connects to the database, then opens the warehouse. */
