@@ -1,0 +1,138 @@
+#include "fs/tree/watch.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+enum holding { HOLDS_NONE, HOLDS_COPY, HOLDS_UNKNOWN };
+
+void watch_start(struct watch *watch, const struct caller *opener, struct watch_mark mark, bool may_be_mapped) {
+    *watch = (struct watch){.mark = mark, .newest_at_open = process_newest(), .may_be_mapped = may_be_mapped};
+    process_of(opener->thread, &watch->opener);
+}
+
+void watch_free(struct watch *watch) {
+    arena_free(&watch->arena);
+}
+
+void watch_wrote(struct watch *watch, const struct caller *writer) {
+    LIST_EACH (known, &watch->writers)
+        if (known->thread == writer->thread) {
+            known->closed_since = false;
+            return;
+        }
+    struct process process;
+    if (process_of(writer->thread, &process))
+        LIST_PUSH(&watch->arena, &watch->writers, (struct watched_writer){writer->thread, process.id});
+}
+
+/* Cached attributes only: asking for fresh ones would call back into this daemon. */
+static bool is_marked(const struct watch *watch, int directory, const char *name) {
+    struct statx found;
+    return statx(directory, name, AT_STATX_DONT_SYNC, STATX_ATIME, &found) == 0 &&
+           makedev(found.stx_dev_major, found.stx_dev_minor) == watch->mark.device &&
+           found.stx_atime.tv_nsec == watch->mark.atime_nanoseconds;
+}
+
+static enum holding descriptors_of(const struct watch *watch, pid_t process) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/fd", process);
+    DIR *descriptors = opendir(path);
+    if (!descriptors)
+        return errno == ENOENT || errno == ESRCH ? HOLDS_NONE : HOLDS_UNKNOWN;
+    enum holding holding = HOLDS_NONE;
+    for (struct dirent *item; holding == HOLDS_NONE && (item = readdir(descriptors));)
+        if (item->d_name[0] != '.' && is_marked(watch, dirfd(descriptors), item->d_name))
+            holding = HOLDS_COPY;
+    closedir(descriptors);
+    return holding;
+}
+
+/* The list of mappings has no times, so any writable shared mapping on this mount counts. */
+static bool has_mapping(const struct watch *watch, pid_t process) {
+    char path[32], device[32], line[256];
+    snprintf(path, sizeof path, "/proc/%d/maps", process);
+    snprintf(device, sizeof device, " %02x:%02x ", major(watch->mark.device), minor(watch->mark.device));
+    FILE *mappings = fopen(path, "re");
+    if (!mappings)
+        return false;
+    bool found = false;
+    while (!found && fgets(line, sizeof line, mappings))
+        found = strstr(line, " rw-s ") && strstr(line, device);
+    fclose(mappings);
+    return found;
+}
+
+static bool holds_file(const struct watch *watch, pid_t process, bool if_unknown) {
+    enum holding holding = descriptors_of(watch, process);
+    if (holding == HOLDS_NONE)
+        return watch->may_be_mapped && has_mapping(watch, process);
+    return holding == HOLDS_COPY || if_unknown;
+}
+
+static bool is_born_between(pid_t id, pid_t after, pid_t newest) {
+    return after <= newest ? id > after && id <= newest : id > after || id <= newest;
+}
+
+/* A process that hides its descriptors, such as sudo, is taken to hold the file only if it descends from the opener. */
+static bool heir_holds_file(const struct watch *watch) {
+    pid_t newest = process_newest();
+    if (newest == watch->newest_at_open)
+        return false;
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return true;
+    bool found = false;
+    for (struct dirent *item; !found && (item = readdir(processes));) {
+        pid_t id = (pid_t)strtol(item->d_name, NULL, 10);
+        found = id > 0 && is_born_between(id, watch->newest_at_open, newest) && holds_file(watch, id, true) &&
+                (holds_file(watch, id, false) || process_descends_from(id, watch->opener.id));
+    }
+    closedir(processes);
+    return found;
+}
+
+/* Returns whether the process had written. One that is exiting is forgotten, which keeps the list short. */
+static bool note_close(struct watch *watch, const struct process *closer) {
+    size_t kept = 0;
+    bool wrote = false;
+    LIST_EACH (writer, &watch->writers) {
+        bool is_closer = writer->process == closer->id;
+        wrote |= is_closer;
+        writer->closed_since |= is_closer;
+        if (!is_closer || !closer->exiting)
+            watch->writers.items[kept++] = *writer;
+    }
+    watch->writers.count = kept;
+    return wrote;
+}
+
+/* A dying writer gives up its descriptors before its close reaches us. */
+static bool writer_is_dying(const struct watch *watch) {
+    struct process process;
+    LIST_EACH (writer, &watch->writers)
+        if (!writer->closed_since && process_of(writer->process, &process) && process.failed)
+            return true;
+    return false;
+}
+
+enum watch_verdict watch_closed(struct watch *watch, const struct caller *closer, bool matters) {
+    struct process process;
+    if (!process_of(closer->thread, &process))
+        return WATCH_OPEN;
+    bool is_opener = process.id == watch->opener.id;
+    if ((note_close(watch, &process) || is_opener) && process.failed)
+        return WATCH_DIED;
+    if (is_opener && !watch->opener_done)
+        watch->opener_done = process.exiting || !holds_file(watch, closer->thread, true);
+    if (!matters || !watch->opener_done)
+        return WATCH_OPEN;
+    /* Twice, as a process that moves its descriptor, or forks and exits, can slip past one search. */
+    for (int search = 0; search < 2; search++)
+        if (heir_holds_file(watch))
+            return WATCH_OPEN;
+    return writer_is_dying(watch) ? WATCH_DIED : WATCH_FINISHED;
+}

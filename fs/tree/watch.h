@@ -1,0 +1,43 @@
+/* Decides when the writers of one open file are done, and whether one of them died.
+ *
+ * The kernel reports every close of every copy of a descriptor alike, and the last one only afterwards, when no error
+ * can be returned and the next command may be running. So each close asks /proc whether any copy is left: first in the
+ * opener, then in the processes born since, which may have inherited it. One thread at a time. */
+#pragma once
+
+#include "fs/tree/caller.h"
+
+/* What tells this open file from all others, even of the same path, in a descriptor's cached attributes. */
+struct watch_mark {
+    dev_t device;
+    uint32_t atime_nanoseconds;
+};
+
+struct watched_writer {
+    pid_t thread, process;
+    bool closed_since; /* its last write */
+};
+
+struct watch {
+    struct watch_mark mark;
+    struct process opener;
+    pid_t newest_at_open;
+    bool opener_done;
+    bool may_be_mapped; /* a mapping outlives its descriptor */
+    struct arena arena;
+    struct {
+        LIST_OF(struct watched_writer);
+    } writers;
+};
+
+enum watch_verdict {
+    WATCH_OPEN, /* a copy is left, or there is no telling */
+    WATCH_FINISHED,
+    WATCH_DIED, /* the opener or a writer was killed, or exited with a failure, without closing the file */
+};
+
+void watch_start(struct watch *watch, const struct caller *opener, struct watch_mark mark, bool may_be_mapped);
+void watch_wrote(struct watch *watch, const struct caller *writer);
+/* Call at every close. Unless `matters`, it skips the search for other copies and never says WATCH_FINISHED. */
+enum watch_verdict watch_closed(struct watch *watch, const struct caller *closer, bool matters);
+void watch_free(struct watch *watch);

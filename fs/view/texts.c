@@ -1,0 +1,89 @@
+#include "fs/view/texts.h"
+
+#include "catalog/meta/names.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <time.h>
+
+const char help_text[] =
+    "This is a Hive warehouse. Tables are directories (TABLE/, DB.db/TABLE/), and so are\n"
+    "partitions (TABLE/key=value/). Every data file reads as text, however it is stored.\n"
+    "\n"
+    "  mkdir sales; cp sales.csv sales/      make a table from a CSV or TSV with a header\n"
+    "  cp more.csv sales/                    load a file: all of it, or none and an error\n"
+    "  echo 'SELECT count(*) FROM sales;' > .query; cat .query\n"
+    "  cat .error                            why that failed\n"
+    "\n"
+    "Control files are there by name, though ls does not list them:\n"
+    "\n"
+    "  .query      every directory           write HiveQL to run it; read the last script's rows\n"
+    "  .error      every directory           why your last script or load failed; empty if it did not\n"
+    "  .log        root                      recent statements, loads and notices, with progress\n"
+    "  .schema     table                     SHOW CREATE TABLE\n"
+    "  .history    table                     a line per version: number, time, operation, rows\n"
+    "  .all.tsv    table, partition, view    every row below, partition columns last\n"
+    "  .all.csv    table, partition, view    the same as CSV with a header\n"
+    "  .all.jsonl  table, partition, view    the same as JSON Lines\n"
+    "  .overwrite  table or leaf partition   write a file here to replace all the rows\n"
+    "  .help       root                      this text\n"
+    "\n"
+    "mkdir, rmdir, mv and rm add, drop and rename partitions, tables and files; UNDROP TABLE\n"
+    "undoes rm -r. Names that start with _ or . are scratch, which no query reads: fill _new,\n"
+    "then \"mv -T _new city=OSLO\" swaps it in at once. \"man hivefs-fs\" has the rest.\n";
+
+int print_history(struct arena *arena, struct snapshot *snapshot, const struct table *table, struct buffer *out,
+                  struct error *err) {
+    struct version_list versions = {0};
+    TRY(snapshot_history(snapshot, arena, table, &versions, err));
+    LIST_EACH (version, &versions) {
+        char time[32];
+        struct tm local;
+        strftime(time, sizeof time, "%F %T", localtime_r(&(time_t){version->time / NANOSECONDS}, &local));
+        buffer_printf(out, "%" PRIu64 "\t%s.%03d\t%s\t%" PRIu64 "\n", version->number, time,
+                      (int)(version->time % NANOSECONDS / 1000000), version->operation, version->totals.rows);
+    }
+    return 0;
+}
+
+const char *statement_for_schema(struct arena *arena, const struct table *table) {
+    return arena_printf(arena, "SHOW CREATE TABLE `%s`.`%s`;", table->database, table->name);
+}
+
+/* Octal escapes keep quotes, semicolons and ${variables} from meaning anything. */
+static void append_literal(struct buffer *out, const char *value) {
+    buffer_append_byte(out, '\'');
+    for (const unsigned char *c = (const unsigned char *)value; *c; c++)
+        buffer_printf(out, isalnum(*c) || *c >= 0x80 ? "%c" : "\\%03o", *c);
+    buffer_append_byte(out, '\'');
+}
+
+static void append_name(struct buffer *out, const char *name) {
+    buffer_append_byte(out, '`');
+    for (; *name; name++)
+        buffer_printf(out, *name == '`' ? "`%c" : "%c", *name);
+    buffer_append_byte(out, '`');
+}
+
+int statement_for_rows(struct arena *arena, const struct table *table, const char *branch, const char **out,
+                       struct error *err) {
+    struct string_list values = {0};
+    if (branch[0])
+        TRY(partition_name_parse(arena, table, branch, &values, err));
+    struct buffer *text = buffer_in(arena);
+    buffer_printf(text, "SELECT * FROM `%s`.`%s`", table->database, table->name);
+    for (size_t i = 0; i < values.count; i++) {
+        const struct column *key = &table->partition_keys.items[i];
+        buffer_printf(text, i ? " AND " : " WHERE ");
+        append_name(text, key->name);
+        if (!values.items[i]) {
+            buffer_printf(text, " IS NULL");
+            continue;
+        }
+        buffer_printf(text, " = CAST(");
+        append_literal(text, values.items[i]);
+        buffer_printf(text, " AS %s)", type_name(arena, key->type));
+    }
+    *out = arena_printf(arena, "%.*s;", SLICE_ARGS(buffer_slice(text)));
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* Files with no name, which go when their last descriptor closes. */
+#pragma once
+
+#include "codec/base/buffer.h"
+
+/* On the directory's filesystem. */
+MUST_CHECK int unnamed_file_in(const char *directory, int *fd, struct error *err);
+/* In memory, holding the text. */
+MUST_CHECK int unnamed_file_of(struct slice text, int *fd, struct error *err);
+/* For a script's rows: in the directory, or else in memory, so that DROP still runs on a full disk. */
+MUST_CHECK int unnamed_file_for_rows(const char *directory, int *fd, struct error *err);
+/* Another descriptor of the same file. */
+MUST_CHECK int descriptor_copy(int fd, int *copy, struct error *err);
+uint64_t descriptor_size(int fd);
+/* Closes it unless it is -1, and makes it -1. */
+void descriptor_close(int *fd);

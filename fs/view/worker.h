@@ -1,0 +1,26 @@
+/* The process that runs one script, so that no crash or runaway query can take the mount down. One thread at a time. */
+#pragma once
+
+#include "fs/view/protocol.h"
+
+struct worker_options {
+    const char *program, *warehouse, *database, *directory, *format; /* see protocol.h */
+    char **environment;
+    int output; /* borrowed; gets the rows */
+};
+
+/* Asked now and then during a wait. */
+struct patience {
+    bool (*ran_out)(void *context);
+    void *context;
+};
+
+struct worker;
+MUST_CHECK int worker_start(const struct worker_options *options, struct worker **out, struct error *err);
+/* Sends a request and waits for its reply, cancelling the statement if patience runs out. */
+MUST_CHECK int worker_run(struct worker *worker, enum worker_request request, struct slice text,
+                          struct patience patience, struct error *err);
+/* Whether there is text for WORKER_FINISH to run. */
+bool worker_is_unfinished(const struct worker *worker);
+/* Returns once the process is gone. Accepts NULL. */
+void worker_stop(struct worker *worker);
