@@ -98,6 +98,11 @@ void store_close(struct store *store) {
     free(store);
 }
 
+int store_copy(struct store *store, const char *path, struct error *err) {
+    int status = mdb_env_copy2(store->env, path, MDB_CP_COMPACT);
+    return status ? fail_store(err, status, "copy") : 0;
+}
+
 void store_forget_dead_readers(struct store *store) {
     mdb_reader_check(store->env, NULL);
 }

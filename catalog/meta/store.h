@@ -6,9 +6,8 @@
 
 enum { KEY_MAX = 511 };
 
-/* A key's first byte. man/hivefs-durability.7.md describes each. */
+/* The first byte of a key in the catalog. man/hivefs-durability.7.md describes each. */
 enum space {
-    SPACE_CELLS = 'C',
     SPACE_DEAD = 'D',
     SPACE_GRAVES = 'G',
     SPACE_HEADER = 'H',
@@ -42,6 +41,8 @@ struct store;
 /* Creates the file if it is missing. A process must not have one file open twice. */
 MUST_CHECK int store_open(const char *path, struct store **out, struct error *err);
 void store_close(struct store *store); /* Accepts NULL. */
+/* Writes a consistent copy, unsynced, to a file that does not exist yet. */
+MUST_CHECK int store_copy(struct store *store, const char *path, struct error *err);
 /* Frees the reader slots of dead processes, which would keep old pages from being used again. */
 void store_forget_dead_readers(struct store *store);
 /* Lets readers see a commit whose writer died before it could tell them. Waits for any other writer. */

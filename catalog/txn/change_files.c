@@ -319,22 +319,12 @@ int txn_link_file(struct txn *txn, const struct table *table, const struct parti
     return add_staged(txn, table, partition, staged, &file, err);
 }
 
-/* The row that a file in a managed directory has, whichever name it is shown under. */
-static bool has_row(struct view *view, const struct place *place, const char *name) {
-    for (enum file_format format = FORMAT_TEXT; format <= FORMAT_SEQUENCE; format++) {
-        const struct data_file *row = view_file(view, place, file_shown_name(view->arena, format, name));
-        if (row && strcmp(row->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Whether a file that was found in a managed directory is still there, and still no business of the catalog's. */
 static bool is_stray(struct site *site, const struct data_file *found) {
     struct data_file now;
     return listing_read_one(site->commit->arena, &site->place, found->name, &now) &&
            now.kept.inode == found->kept.inode && !tree_planned(site->commit, now.path) &&
-           !has_row(&site->commit->view, &site->place, found->name);
+           !view_has_file_named(&site->commit->view, &site->place, found->name);
 }
 
 static int make_adoption(struct commit *commit, const struct change *change, struct error *err) {
@@ -359,7 +349,7 @@ static int find_strays(struct txn *txn, const struct place *place, struct file_l
     TRY(view_begin(&view, err));
     LIST_EACH (file, &found) {
         file->shown_name = file->name;
-        if (!has_row(&view, place, file->name))
+        if (!view_has_file_named(&view, place, file->name))
             LIST_PUSH(&txn->arena, strays, *file);
     }
     files_sort(strays, 0); /* "x" before "x.gz", so that it is the second that keeps its suffix */

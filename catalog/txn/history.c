@@ -92,6 +92,18 @@ int history_tidy(struct warehouse *warehouse, bool thorough, struct error *err) 
     return 0;
 }
 
+static int make_expiry(struct commit *commit, void *key, struct error *err) {
+    (void)err;
+    store_put(&commit->view.store, *(struct key *)key, SLICE(""));
+    return 0;
+}
+
+int history_release(struct warehouse *warehouse, uint64_t table_id, uint64_t commit, struct error *err) {
+    struct key expired = KEY(SPACE_EXPIRIES, 0, commit, table_id);
+    TRY(commit_run(warehouse, &(struct commit_request){.make = make_expiry, .context = &expired}, err));
+    return history_tidy(warehouse, true, err);
+}
+
 bool history_make_room(struct warehouse *warehouse, uint64_t bytes) {
     struct release release = {.expired_by = time_now(), .bytes_wanted = MAX(bytes, 1)};
     struct error ignored;

@@ -9,6 +9,8 @@
 
 #include <pthread.h>
 
+#define CELLS_FILE WAREHOUSE_STATE "/cells"
+
 /* Commit numbers, changed only under the writer lock. */
 struct progress {
     _Atomic uint64_t published; /* what a new snapshot sees */
@@ -26,6 +28,9 @@ struct warehouse {
 
     pthread_mutex_t pin_mutex;
     struct map pins; /* from commit number to count; guarded by pin_mutex */
+
+    pthread_mutex_t cells_mutex;
+    struct store *cells; /* NULL until it is used; guarded by cells_mutex */
 
     /* See owner.h. */
     pthread_mutex_t owner_mutex;

@@ -135,6 +135,18 @@ int snapshot_tables(struct snapshot *snapshot, struct arena *arena, const char *
     return view_end(&view, view_database(&view, database) ? 0 : fail_no_database(err, database), err);
 }
 
+int snapshot_all_tables(struct snapshot *snapshot, struct arena *arena, struct table_list *out, struct error *err) {
+    struct view view;
+    TRY(begin(snapshot, arena, &view, err));
+    struct table_list all = {0};
+    *out = (struct table_list){0};
+    view_tables(&view, "", &all);
+    LIST_EACH (table, &all)
+        if (!table->temporary)
+            LIST_PUSH(arena, out, *table);
+    return view_end(&view, 0, err);
+}
+
 bool table_discovers_partitions(const struct table *table) {
     return table->listed && table->partition_keys.count &&
            slice_is_word(slice_of(properties_get(&table->properties, "discover.partitions", "")), "true");

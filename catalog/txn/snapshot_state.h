@@ -1,4 +1,4 @@
-/* What transactions need of their snapshots. */
+/* What the rest of this folder needs of snapshots. */
 #pragma once
 
 #include "catalog/txn/snapshot.h"
@@ -16,6 +16,9 @@ void snapshot_remember_listings(struct snapshot *snapshot);
  * taken are left out. */
 MUST_CHECK int snapshot_files_to_clear(struct snapshot *snapshot, struct arena *arena, const struct place *place,
                                        struct file_list *out, struct error *err);
+/* Of every database, without the temporary ones. */
+MUST_CHECK int snapshot_all_tables(struct snapshot *snapshot, struct arena *arena, struct table_list *out,
+                                   struct error *err);
 /* A table, even a dropped one, as of the commit of one of its versions. */
 MUST_CHECK int snapshot_table_at_commit(struct snapshot *snapshot, struct arena *arena, uint64_t table_id,
                                         uint64_t commit, const struct table **out, struct error *err);

@@ -19,7 +19,7 @@ static int make_directory(struct arena *arena, const char *path, struct error *e
                            : fail_errno(err, "could not create directory \"%s\"", path);
 }
 
-static int set_aside(struct warehouse *warehouse, struct arena *arena, const char *path, struct error *err) {
+int set_aside(struct warehouse *warehouse, struct arena *arena, const char *path, struct error *err) {
     const char *first =
         path_join(arena, path_join(arena, warehouse->state, "found"), path_inside(path, warehouse->root));
     const char *found = first;
@@ -27,7 +27,7 @@ static int set_aside(struct warehouse *warehouse, struct arena *arena, const cha
         found = arena_printf(arena, "%s.%u", first, copy);
     TRY(disk_make_directories(arena, path_parent(arena, found), 0777, err));
     TRY(disk_rename(path, found, err));
-    warehouse_log(warehouse, "moved \"%s\", which hivefs did not write, to \"%s\"", path, found);
+    warehouse_log(warehouse, "moved \"%s\", which no table owns, to \"%s\"", path, found);
     return disk_sync(path_parent(arena, found), err);
 }
 
@@ -44,7 +44,7 @@ static bool is_link_to(const struct stat *status, const char *object) {
 }
 
 /* A warehouse that was copied without its hard links has copies in their place. */
-static bool is_link_or_copy(const char *path, const struct stat *status, const char *object) {
+bool is_link_or_copy(const char *path, const struct stat *status, const char *object) {
     return is_link_to(status, object) || (S_ISREG(status->st_mode) && disk_is_prefix(path, object));
 }
 

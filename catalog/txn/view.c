@@ -1,5 +1,6 @@
 #include "catalog/txn/view.h"
 
+#include "catalog/meta/names.h"
 #include "catalog/txn/disk.h"
 
 #include <stdlib.h>
@@ -197,6 +198,15 @@ struct data_file *view_file(struct view *view, const struct place *place, const 
         return NULL;
     struct file_record record = view_file_of_row(view, place, &row);
     return arena_copy(view->arena, &record.file, sizeof record.file);
+}
+
+bool view_has_file_named(struct view *view, const struct place *place, const char *name) {
+    for (enum file_format format = FORMAT_TEXT; format <= FORMAT_SEQUENCE; format++) {
+        const struct data_file *row = view_file(view, place, file_shown_name(view->arena, format, name));
+        if (row && strcmp(row->name, name) == 0)
+            return true;
+    }
+    return false;
 }
 
 void view_files(struct view *view, const struct place *place, struct file_list *out) {

@@ -46,6 +46,8 @@ void view_children(struct view *view, const struct table *table, const char *bra
 /* What a row of the place's scope says. */
 struct file_record view_file_of_row(struct view *view, const struct place *place, const struct row *row);
 struct data_file *view_file(struct view *view, const struct place *place, const char *row_name);
+/* Whether a managed directory has a row for the file of this name on disk, whichever name it is shown under. */
+bool view_has_file_named(struct view *view, const struct place *place, const char *name);
 /* Appends the files that have rows, which in a listed directory is not the truth: see listing.h. */
 void view_files(struct view *view, const struct place *place, struct file_list *out);
 /* Works out `path` and `identity`. */

@@ -41,6 +41,20 @@ uint64_t warehouse_latest_commit(struct warehouse *warehouse) {
     return warehouse->progress->published;
 }
 
+static int open_cells(struct warehouse *warehouse, struct arena *arena, struct error *err) {
+    TRY(store_open(path_join(arena, warehouse->root, CELLS_FILE), &warehouse->cells, err));
+    store_forget_dead_readers(warehouse->cells);
+    return disk_sync(warehouse->state, err);
+}
+
+int warehouse_cell_store(struct warehouse *warehouse, struct store **out, struct error *err) {
+    pthread_mutex_lock(&warehouse->cells_mutex);
+    int code = warehouse->cells ? 0 : open_cells(warehouse, &warehouse->arena, err);
+    *out = warehouse->cells;
+    pthread_mutex_unlock(&warehouse->cells_mutex);
+    return code;
+}
+
 static int read_header(struct warehouse *warehouse, struct header *header, struct error *err) {
     struct store_txn txn;
     TRY(store_begin(warehouse->store, false, &txn, err));
@@ -149,6 +163,7 @@ static int open_in(struct warehouse *warehouse, struct arena *scratch, const cha
 }
 
 static void release(struct warehouse *warehouse) {
+    store_close(warehouse->cells);
     store_close(warehouse->store);
     shared_close(warehouse);
     map_free(&warehouse->pins);
@@ -159,7 +174,8 @@ static void release(struct warehouse *warehouse) {
 
 int warehouse_open(const char *path, bool create, struct warehouse **out, struct error *err) {
     struct warehouse *warehouse = memory_zeroed(sizeof *warehouse);
-    warehouse->writer = warehouse->pin_mutex = warehouse->owner_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    warehouse->writer = warehouse->pin_mutex = warehouse->owner_mutex = warehouse->cells_mutex =
+        (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     struct arena scratch = {0};
     int code = open_in(warehouse, &scratch, path, create, err);
     arena_free(&scratch);

@@ -6,6 +6,7 @@
 
 #define WAREHOUSE_STATE ".hivefs"
 
+struct store;
 struct warehouse;
 
 /* The absolute path of the warehouse that -w means: `given` is a warehouse, which need not exist, or a mountpoint, up
@@ -21,6 +22,9 @@ const char *warehouse_path(const struct warehouse *warehouse);
 /* Grows with every commit by any process. Costs no system call. Says nothing of other programs' changes to listed
  * directories. */
 uint64_t warehouse_latest_commit(struct warehouse *warehouse);
+/* The ordered store (catalog/meta/store.h) of the embedded HBase, opened on first use and closed with the warehouse. It
+ * is a file apart from the catalog, so that its long transactions hold up no commit. */
+MUST_CHECK int warehouse_cell_store(struct warehouse *warehouse, struct store **out, struct error *err);
 
 /* Clears up after dead processes and releases history that has expired. Commits do as much; a daemon also calls this
  * every few seconds. */

@@ -1,0 +1,339 @@
+#include "catalog/txn/check.h"
+
+#include "catalog/txn/commit.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/history.h"
+#include "catalog/txn/listing.h"
+#include "catalog/txn/owner.h"
+#include "catalog/txn/snapshot_state.h"
+#include "catalog/txn/steps.h"
+#include "codec/base/io.h"
+#include "codec/format/reader.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct lost_history {
+    uint64_t table_id, commit;
+};
+
+struct checker {
+    struct check *check;
+    struct warehouse *warehouse;
+    struct arena *arena;
+    struct view view;
+    struct snapshot *snapshot;  /* while contents are decoded */
+    struct map *counts;         /* from an object's id to a struct object that counts the rows found */
+    struct map *files_by_table; /* from a table's id to how many live rows of files it has */
+    struct {
+        LIST_OF(struct lost_history);
+    } lost;
+    struct string_list repaired_directories;
+};
+
+static void report(struct checker *checker, enum finding finding, const char *format, ...) PRINTF_LIKE(3, 4);
+
+static void report(struct checker *checker, enum finding finding, const char *format, ...) {
+    char text[4 * KIB];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    checker->check->findings[finding]++;
+    checker->check->report(finding, text);
+}
+
+/* Reports damage that can be repaired, and says whether to do so. */
+static bool mend(struct checker *checker, const char *path, const char *problem) {
+    report(checker, checker->check->repair ? FINDING_REPAIRED : FINDING_DAMAGE, "\"%s\" %s", path, problem);
+    const char *directory = path_parent(checker->arena, path);
+    LIST_PUSH(checker->arena, &checker->repaired_directories, directory);
+    return checker->check->repair;
+}
+
+static void *tally(struct checker *checker, struct map *map, uint64_t id, size_t size) {
+    void **slot = map_put(map, number_key(&id));
+    return *slot ? *slot : (*slot = arena_alloc(checker->arena, size));
+}
+
+static uint64_t size_or_unknown(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UNKNOWN_COUNT;
+}
+
+/* Counts the rows that name each object, and looks for the objects that only history has. */
+static void count_rows(struct checker *checker, enum space space) {
+    struct store_txn *store = &checker->view.store;
+    struct arena *scratch = arena_child(checker->arena);
+    for (struct store_scan scan = store_scan(KEY(space)); store_next(store, &scan); arena_reset(scratch)) {
+        struct row row = row_of_entry(store, &scan.key, scan.value);
+        if (!(row.scope.part & PART_FILES))
+            continue;
+        struct file_record record = {0};
+        struct coder coder = coder_unpacking(store, scratch, row.value);
+        code_file(&coder, &record);
+        bool live = space == SPACE_LIVE;
+        *(uint64_t *)tally(checker, checker->files_by_table, row.scope.owner, sizeof(uint64_t)) += live;
+        if (record.left_behind || (live && record.file.kept.inode))
+            continue;
+        struct object *count = tally(checker, checker->counts, record.file.kept.object, sizeof *count), object;
+        count->rows++;
+        count->live_rows += live;
+        if (live || !object_read(store, scratch, record.file.kept.object, &object) || object.live_rows)
+            continue;
+        const char *path =
+            path_of_object(scratch, object.store ? object.store : checker->warehouse->objects, record.file.kept.object);
+        uint64_t size = size_or_unknown(path);
+        if (size != UNKNOWN_COUNT && size >= record.file.length)
+            continue;
+        if (object.store) /* its owner has cleared out the directory */
+            report(checker, FINDING_NOTE, "\"%s\", an earlier version of \"%s\", is gone", path, record.file.name);
+        else if (mend(checker, path, "is missing or cut short, so a table's older history is lost"))
+            LIST_PUSH(checker->arena, &checker->lost, (struct lost_history){row.scope.owner, row.death});
+    }
+}
+
+static void check_counts(struct checker *checker) {
+    struct store_txn *store = &checker->view.store;
+    count_rows(checker, SPACE_LIVE);
+    count_rows(checker, SPACE_DEAD);
+    uint64_t history_bytes = 0, objects = 0;
+    for (struct store_scan scan = store_scan(KEY(SPACE_OBJECTS)); store_next(store, &scan); objects++) {
+        uint64_t id = key_number(&scan.key, 0);
+        struct object object, *count = tally(checker, checker->counts, id, sizeof *count);
+        object_read(store, checker->arena, id, &object);
+        history_bytes += object.live_rows ? 0 : object.size;
+        if (count->rows != object.rows || count->live_rows != object.live_rows)
+            report(checker, FINDING_DAMAGE, "the catalog miscounts the uses of object %016" PRIx64, id);
+    }
+    struct header header;
+    header_read(store, &header);
+    if (objects != checker->counts->count || history_bytes != header.history_bytes)
+        report(checker, FINDING_DAMAGE, "the catalog's totals do not agree with its objects");
+}
+
+static int check_store(struct checker *checker, struct error *err) {
+    struct string_list names = {0};
+    struct owner_list owners = {0};
+    /* In this order: a writer leaves its note before its first file, and deletes its files before its note. */
+    TRY(disk_list(checker->arena, checker->warehouse->objects, &names, err));
+    TRY(owners_list(checker->warehouse, checker->arena, &owners, err));
+    LIST_EACH (name, &names) {
+        uint64_t object;
+        bool wanted = object_of_name(*name, &object) && map_get(checker->counts, number_key(&object));
+        LIST_EACH (owner, &owners)
+            wanted |= *owner == owner_of_object(object);
+        const char *path = path_join(checker->arena, checker->warehouse->objects, *name);
+        if (!wanted && disk_exists(path) && mend(checker, path, "belongs to no table and no history"))
+            TRY(set_aside(checker->warehouse, checker->arena, path, err));
+    }
+    return 0;
+}
+
+/* Keeps the whole of it aside, and puts its committed bytes in its place. */
+static int trim_object(struct checker *checker, struct arena *arena, const struct data_file *file, const char *object,
+                       struct error *err) {
+    const char *next = path_join(arena, checker->warehouse->objects, "next");
+    int from, to;
+    TRY(disk_remove(next, err));
+    TRY(io_open(arena, object, O_RDONLY, &from, err));
+    TRY(io_open(arena, next, O_WRONLY | O_CREAT | O_EXCL, &to, err));
+    TRY(disk_copy(from, file->length, to, 0, next, err));
+    TRY(disk_sync(next, err));
+    if (size_or_unknown(file->path) != size_or_unknown(object))
+        TRY(set_aside(checker->warehouse, arena, object, err));
+    return disk_rename(next, object, err);
+}
+
+/* *sound says whether the object now holds the file. */
+static int check_object(struct checker *checker, struct arena *arena, const struct data_file *file, bool *sound,
+                        struct error *err) {
+    const char *object = path_of_object(arena, file->kept.store, file->kept.object);
+    uint64_t size = size_or_unknown(object);
+    *sound = size == file->length;
+    if (*sound)
+        return 0;
+    if (size != UNKNOWN_COUNT && size > file->length) {
+        *sound = mend(checker, file->path, "has been added to behind the catalog's back");
+        return *sound ? trim_object(checker, arena, file, object, err) : 0;
+    }
+    if (size_or_unknown(file->path) != file->length) {
+        report(checker, FINDING_DAMAGE, "\"%s\" is missing or cut short; load it again, roll back, or remove it",
+               file->path);
+        return 0;
+    }
+    *sound = mend(checker, object, arena_printf(arena, "is missing or cut short, but \"%s\" is whole", file->path));
+    if (*sound && disk_exists(object))
+        TRY(set_aside(checker->warehouse, arena, object, err));
+    return *sound && link(file->path, object) != 0 ? fail_errno(err, "could not create \"%s\"", object) : 0;
+}
+
+static int check_file(struct checker *checker, struct arena *arena, const struct place *place,
+                      const struct data_file *file, struct error *err) {
+    bool sound;
+    TRY(check_object(checker, arena, file, &sound, err));
+    if (!sound || !table_is_on_disk(place->table))
+        return 0;
+    struct stat status;
+    bool there = lstat(file->path, &status) == 0;
+    if (there && (uint64_t)status.st_size == file->length &&
+        is_link_or_copy(file->path, &status, path_of_object(arena, file->kept.store, file->kept.object)))
+        return 0;
+    if (!mend(checker, file->path, there ? "differs from what was committed" : "is missing from the directory tree"))
+        return 0;
+    if (there)
+        TRY(set_aside(checker->warehouse, arena, file->path, err));
+    return step_take(checker->warehouse, arena, &(struct step){STEP_LINK, file->path, .new = file->kept.object}, err);
+}
+
+static int check_place(struct checker *checker, const struct place *place, struct table_totals *totals,
+                       struct error *err) {
+    struct view *view = &checker->view;
+    struct file_list files = {0}, found = {0};
+    view_files(view, place, &files);
+    LIST_EACH (file, &files)
+        totals_count(totals, file, 1);
+    if (place->listed) {
+        if (!disk_exists(place->path))
+            report(checker, FINDING_NOTE, "directory \"%s\" does not exist, and so reads as empty", place->path);
+        return 0;
+    }
+    if (table_is_on_disk(place->table)) {
+        if (listing_read(view->arena, place, &found, err)) {
+            report(checker, FINDING_DAMAGE, "%s", err->message);
+            return 0;
+        }
+        if (!disk_exists(place->path) && mend(checker, place->path, "is missing from the directory tree"))
+            TRY(disk_make_directories(view->arena, place->path, 0777, err));
+    }
+    LIST_EACH (file, &found)
+        if (!view_has_file_named(view, place, file->name))
+            report(checker, FINDING_NOTE, "\"%s\" is not part of its table; MSCK REPAIR adopts it", file->path);
+    LIST_EACH (file, &files)
+        TRY(check_file(checker, view->arena, place, file, err));
+    checker->check->files += files.count;
+    return 0;
+}
+
+static int check_table(struct checker *checker, const struct table *table, struct error *err) {
+    struct view *view = &checker->view;
+    struct partition_list partitions = {0};
+    struct table_totals totals = {0};
+    view_partitions(view, table, "", &partitions);
+    for (size_t i = 0; i < (table->partition_keys.count ? partitions.count : 1); i++) {
+        struct place place =
+            place_of(view->warehouse, view->arena, table, partitions.count ? &partitions.items[i] : NULL);
+        TRY(check_place(checker, &place, &totals, err));
+    }
+    struct table_version version;
+    uint64_t *rows = tally(checker, checker->files_by_table, table->id, sizeof *rows);
+    if (!view_version(view, table->id, view->commit, &version) || *rows != totals.files ||
+        memcmp(&version.totals, &totals, sizeof totals) != 0)
+        report(checker, FINDING_DAMAGE, "the catalog's totals for table \"%s.%s\" do not agree with its files",
+               table->database, table->name);
+    *rows = 0;
+    return 0;
+}
+
+static int check_view(struct checker *checker, struct error *err) {
+    check_counts(checker);
+    struct table_list tables = {0};
+    view_tables(&checker->view, "", &tables);
+    checker->check->tables = tables.count;
+    checker->view.arena = arena_child(checker->arena);
+    LIST_EACH (table, &tables) {
+        TRY(table_has_files(table) ? check_table(checker, table, err) : 0);
+        arena_reset(checker->view.arena);
+    }
+    size_t cursor = 0;
+    for (struct map_entry *entry; (entry = map_next(checker->files_by_table, &cursor));)
+        if (*(uint64_t *)entry->value)
+            report(checker, FINDING_DAMAGE, "the catalog has files of a table that does not exist");
+    return checker->view.store.failure ? 0 : check_store(checker, err);
+}
+
+static int check_names_and_sizes(struct checker *checker, struct error *err) {
+    struct warehouse *warehouse = checker->warehouse;
+    if (commit_catch_up(warehouse, err)) {
+        report(checker, checker->check->repair ? FINDING_REPAIRED : FINDING_DAMAGE, "%s", err->message);
+        if (!checker->check->repair)
+            return 0;
+        TRY(intents_abandon(warehouse, err));
+    }
+    checker->view = (struct view){warehouse, checker->arena, warehouse_latest_commit(warehouse)};
+    TRY(view_begin(&checker->view, err));
+    TRY(view_end(&checker->view, check_view(checker, err), err));
+    LIST_EACH (lost, &checker->lost)
+        TRY(history_release(warehouse, lost->table_id, lost->commit, err));
+    LIST_PUSH(checker->arena, &checker->repaired_directories, warehouse->objects);
+    return checker->check->repair ? disk_sync_all(&checker->repaired_directories, err) : 0;
+}
+
+static int decode_file(struct arena *arena, const struct data_file *file, enum file_format format, struct error *err) {
+    struct stored_file stored = {.size = file->length, .name = file->path, .format = format};
+    stored.compression = format == FORMAT_TEXT ? compression_of_file_name(file->name) : COMPRESSION_NONE;
+    if (stored_file_is_plain(&stored) || file->kept.arrived)
+        return 0;
+    TRY(data_file_open(file, &stored.fd, err));
+    arena_defer_close(arena, stored.fd);
+    struct file_summary summary;
+    TRY(file_measure(arena, &stored, &summary, NULL, err));
+    if (file->text_size != UNKNOWN_COUNT && file->text_size != summary.text_size)
+        return fail(err, EBADMSG, "\"%s\" decodes to %" PRIu64 " bytes, where %" PRIu64 " were committed", file->path,
+                    summary.text_size, file->text_size);
+    return 0;
+}
+
+static void decode_directory(struct checker *checker, struct arena *arena, const struct table *table,
+                             const struct partition *partition) {
+    struct error problem, *err = &problem;
+    struct file_list files = {0};
+    if (snapshot_files(checker->snapshot, arena, table, partition, &files, err)) {
+        report(checker, is_listed(table, partition) ? FINDING_NOTE : FINDING_DAMAGE, "%s", err->message);
+        return;
+    }
+    struct arena *scratch = arena_child(arena);
+    LIST_EACH (file, &files) {
+        if (decode_file(scratch, file, storage_of(table, partition)->format, err))
+            report(checker, FINDING_DAMAGE, "%s", err->message);
+        arena_reset(scratch);
+    }
+    arena_free(scratch);
+}
+
+static int decode_all(struct checker *checker, struct error *err) {
+    struct table_list tables;
+    TRY(snapshot_open(checker->arena, checker->warehouse, &checker->snapshot, err));
+    TRY(snapshot_all_tables(checker->snapshot, checker->arena, &tables, err));
+    struct arena *scratch = arena_child(checker->arena);
+    LIST_EACH (table, &tables) {
+        struct partition_list partitions;
+        TRY(snapshot_partitions(checker->snapshot, scratch, table, "", &partitions, err));
+        decode_directory(checker, scratch, table, NULL);
+        LIST_EACH (partition, &partitions)
+            decode_directory(checker, scratch, table, partition);
+        arena_reset(scratch);
+    }
+    return 0;
+}
+
+static int check_in(struct arena *arena, struct warehouse *warehouse, struct check *check, struct error *err) {
+    struct checker checker = {check, warehouse, arena, .counts = map_in(arena), .files_by_table = map_in(arena)};
+    struct error ignored; /* what it could not finish is found below */
+    if (warehouse_maintain(warehouse, &ignored))
+        warehouse_log(warehouse, "%s", ignored.message);
+    TRY(writer_lock(warehouse, true, err));
+    int code = check_names_and_sizes(&checker, err);
+    writer_unlock(warehouse);
+    return !code && check->decode ? decode_all(&checker, err) : code;
+}
+
+int warehouse_check(struct warehouse *warehouse, struct check *check, struct error *err) {
+    struct arena arena = {0};
+    int code = check_in(&arena, warehouse, check, err);
+    arena_free(&arena);
+    return code;
+}
