@@ -234,8 +234,31 @@ static void translate_flags(struct slice *rest, struct buffer *out, uint32_t *op
     }
 }
 
+#define WORD "[\\p{L}\\p{Nd}_]"
+
+/* Java's word boundaries know every script. PCRE2 10.42 finds only ASCII with a bare \W, \D or \S when the text may be
+ * malformed, but does right by the same sets in brackets. */
+static bool translate_shorthand(struct slice *rest, struct buffer *out) {
+    static const char *const meanings[][2] = {
+        {"\\b", "(?(?<=" WORD ")(?!" WORD ")|(?=" WORD "))"},
+        {"\\B", "(?(?<=" WORD ")(?=" WORD ")|(?!" WORD "))"},
+        {"\\W", "[^\\w]"},
+        {"\\D", "[^\\d]"},
+        {"\\S", "[^\\s]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+        if (take(rest, meanings[i][0])) {
+            buffer_append(out, slice_of(meanings[i][1]));
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool translate(struct slice rest, struct buffer *out, uint32_t *options) {
     while (rest.size) {
+        if (translate_shorthand(&rest, out))
+            continue;
         if (at_property(rest))
             translate_property(&rest, out);
         else if (rest.data[0] == '\\')

@@ -57,6 +57,8 @@ static const char *first_match(const char *pattern, const char *text) {
 
 Test(text, patterns_mean_what_they_do_in_java) {
     const char *cases[][3] = {
+        {"\\W\\D\\S", "1é東ż", "é東ż"},
+        {"\\b.\\B.\\b", "abc bé 1", "bé"},
         {"[a-z&&[^aeiou]]+", "aebcdi", "bcd"},
         {"[a-c[x-z]]+", "dazd", "az"},
         {"[^a[b]]+", "abcd", "cd"},

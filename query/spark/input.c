@@ -1,0 +1,221 @@
+/* Shows a scan's rows to Spark, as a Hive table in a metastore that lasts for one run. Its directory holds a link to
+ * each file, named by number; a row's partition values are looked up by that number. A table that Spark would misread
+ * is scanned here instead, into files that it can read. */
+#include "catalog/table/storage.h"
+#include "catalog/table/writer.h"
+#include "catalog/txn/disk.h"
+#include "catalog/txn/snapshot.h"
+#include "codec/base/io.h"
+#include "codec/serde/serde.h"
+#include "query/spark/script.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+struct input_file {
+    const struct data_file *file;
+    const struct partition *partition;
+};
+
+struct input {
+    const char *directory;
+    struct file_layout layout;
+    struct {
+        LIST_OF(struct input_file);
+    } files;
+    bool in_place;
+};
+
+/* Spark skips no header, lacks the other row formats or reads them otherwise, and needs a native library for zstd. */
+static bool spark_can_read(const struct table *table, const struct storage *storage, const struct file_layout *layout) {
+    static const char *const lacking[] = {"timestamp.formats", "hive.serialization.decode.binary.as.base64"};
+    for (size_t i = 0; i < COUNT_OF(lacking); i++)
+        if (properties_find(&table->properties, lacking[i]) || properties_find(&storage->serde_properties, lacking[i]))
+            return false;
+    return storage->serde == SERDE_DELIMITED && !serde_syntax(layout->serde)->encoding && !layout->read.skip_header &&
+           !layout->read.skip_footer;
+}
+
+static int list_files(struct arena *arena, const struct scan_request *request, struct input *input, struct error *err) {
+    const struct table *table = request->table;
+    size_t count = table->partition_keys.count ? request->partition_count : 1;
+    if (!table_has_files(table))
+        return 0;
+    TRY(file_layout_open(arena, table, &table->storage, &input->layout, err));
+    input->in_place = spark_can_read(table, &table->storage, &input->layout);
+    for (size_t i = 0; i < count && input->in_place; i++) {
+        const struct partition *partition = table->partition_keys.count ? request->partitions[i] : NULL;
+        struct file_list files = {0};
+        TRY(snapshot_files(request->snapshot, arena, table, partition, &files, err));
+        input->in_place = storage_equal(storage_of(table, partition), &table->storage);
+        LIST_EACH (file, &files) {
+            input->in_place &= compression_of_file_name(file->name) != COMPRESSION_ZSTD;
+            if (file->length)
+                LIST_PUSH(arena, &input->files, (struct input_file){file, partition});
+        }
+    }
+    return 0;
+}
+
+static int copy_file(struct arena *arena, int from, uint64_t length, const char *path, struct error *err) {
+    int to;
+    TRY(io_open(arena, path, O_WRONLY | O_CREAT | O_EXCL, &to, err));
+    return disk_copy(from, length, to, 0, path, err);
+}
+
+/* A file that has grown since the snapshot is copied, up to the length that it had. */
+static int place_file(struct script *script, struct arena *scratch, const struct data_file *file, const char *path,
+                      struct error *err) {
+    struct linked_file linked = {path};
+    char target[PATH_MAX] = {0};
+    int fd;
+    TRY(data_file_open(file, &fd, err));
+    arena_defer_close(scratch, fd);
+    if (fstat(fd, &linked.status) != 0 ||
+        readlink(arena_printf(scratch, "/proc/self/fd/%d", fd), target, sizeof target - 1) < 0)
+        return fail_errno(err, "could not find \"%s\"", file->path);
+    if (script->copies_files || (uint64_t)linked.status.st_size != file->length)
+        return copy_file(scratch, fd, file->length, path, err);
+    LIST_PUSH(script->arena, &script->links, linked);
+    return symlink(target, path) == 0 ? 0 : fail_errno(err, "could not create \"%s\"", path);
+}
+
+bool linked_files_changed(const struct script *script) {
+    LIST_EACH (linked, &script->links) {
+        struct stat now;
+        if (stat(linked->link, &now) != 0 || !disk_same_file(&now, &linked->status) ||
+            now.st_size != linked->status.st_size || time_of(now.st_mtim) != time_of(linked->status.st_mtim))
+            return true;
+    }
+    return false;
+}
+
+static int place_files(struct script *script, const struct input *input, struct error *err) {
+    struct arena *scratch = arena_child(script->arena);
+    if (mkdir(input->directory, 0777) != 0)
+        return fail_errno(err, "could not create \"%s\"", input->directory);
+    for (size_t i = 0; i < input->files.count; i++, arena_reset(scratch)) {
+        const struct data_file *file = input->files.items[i].file;
+        const char *suffix = compression_suffix(stored_file_of(file, input->layout.format, -1).compression);
+        TRY(monitor_check(script->options->engine.monitor, err));
+        TRY(place_file(script, scratch, file, arena_printf(script->arena, "%s/%zu%s", input->directory, i, suffix),
+                       err));
+    }
+    return 0;
+}
+
+static int scan_here(struct script *script, const struct plan *plan, struct input *input, struct error *err) {
+    struct arena *arena = script->arena;
+    struct properties *lossless = ARENA_NEW(arena, struct properties);
+    properties_set(arena, lossless, "escape.delim", SLICE("\\"));
+    properties_set(arena, lossless, "serialization.escape.crlf", SLICE("true"));
+    struct directory_write request = {input->directory, .serde_properties = lossless};
+    LIST_EACH (output, &plan->outputs)
+        LIST_PUSH(arena, &request.columns, (struct column){(*output)->name, (*output)->type});
+    struct table_writer *writer;
+    input->layout.format = FORMAT_TEXT;
+    TRY(serde_open(arena, SERDE_DELIMITED, lossless, request.columns, &input->layout.serde, err));
+    TRY(directory_writer_open(arena, &request, &writer, err));
+    TRY(execute_jobs(&(struct execute_job){plan, table_writer_sink(writer)}, 1, &script->options->engine, err));
+    return table_writer_finish(writer, NULL, err);
+}
+
+/* Hive takes a delimiter as a number from -128 to 127. */
+static int64_t java_byte(int byte) {
+    return (byte & 0x7F) - (byte & 0x80);
+}
+
+static void put_table(struct script *script, int64_t number, const struct input *input) {
+    const struct serde_syntax *syntax = serde_syntax(input->layout.serde);
+    struct buffer *interrupted = statement_begin(script);
+    put(script, "CREATE EXTERNAL TABLE input%d (%s", number, syntax->columns.count ? "" : "filler string");
+    for (size_t i = 0; i < syntax->columns.count; i++) {
+        put(script, i ? ", c%d " : "c%d ", (int64_t)i);
+        put_type(script, syntax->columns.items[i].type, true);
+    }
+    int64_t items = java_byte(syntax->item_delimiter); /* Hive 2 misspells its name */
+    put(script,
+        ") ROW FORMAT SERDE '%s' WITH SERDEPROPERTIES ('field.delim'='%d', 'collection.delim'='%d', "
+        "'colelction.delim'='%d', 'mapkey.delim'='%d', 'serialization.null.format'=%q, "
+        "'serialization.last.column.takes.rest'='%s', 'hive.serialization.extend.additional.nesting.levels'='true'",
+        serde_class_name(SERDE_DELIMITED), java_byte(syntax->field_delimiter.data[0]), items, items,
+        java_byte(syntax->key_delimiter), syntax->null_text, syntax->last_column_takes_rest ? "true" : "false");
+    if (syntax->escape >= 0)
+        put(script, ", 'escape.delim'='%d'", java_byte(syntax->escape));
+    put(script, ") STORED AS %s LOCATION %q", file_format_name(input->layout.format),
+        slice_of(arena_printf(script->arena, "file:%s", input->directory)));
+    statement_end(script, interrupted);
+}
+
+/* A partition key or the file's name, as text. */
+static void put_file_attribute(struct script *script, const struct input *input, size_t key, size_t key_count) {
+    if (key > key_count + VIRTUAL_FILE_NAME)
+        refuse(script, "BLOCK__OFFSET__INSIDE__FILE");
+    put(script, "get(array(");
+    LIST_EACH (file, &input->files) {
+        const char *text = key < key_count ? file->partition->values.items[key]
+                                           : arena_printf(script->arena, "file:%s", file->file->path);
+        put(script, text ? "%q, " : "NULL, ", slice_of(text ? text : ""));
+    }
+    put(script, "''), CAST(substring_index(substring_index(input_file_name(), '/', -1), '.', 1) AS int))");
+}
+
+static const struct expr *lenient_cast(struct arena *arena, const struct expr *value, const struct type *to) {
+    if (type_equal(value->type, to) && to->layout != LAYOUT_NESTED)
+        return value;
+    struct expr *cast = ARENA_NEW(arena, struct expr);
+    *cast = (struct expr){EXPR_CAST, to, .cast.mode = CAST_LENIENT};
+    LIST_PUSH(arena, &cast->args, value);
+    return cast;
+}
+
+/* Spark's Hive is too old to read dates as Hive 4 does, so they come as text, as do partition values. */
+static void put_columns(struct script *script, const struct scan_plan *scan, const struct input *input,
+                        int64_t number) {
+    const struct column_list *stored = &serde_syntax(input->layout.serde)->columns;
+    const struct column_list *keys = &scan->request.table->partition_keys;
+    struct variable_list raw = {0};
+    put(script, "(SELECT 0");
+    LIST_EACH (column, &scan->columns) {
+        size_t key = column->column - stored->count;
+        const struct type *type = column->column < stored->count ? stored->items[column->column].type
+                                  : key < keys->count            ? keys->items[key].type
+                                                                 : column->variable->type;
+        bool as_text = column->column >= stored->count || type_is_string(type) || type->kind == TYPE_DATE ||
+                       type->kind == TYPE_TIMESTAMP;
+        const struct variable *field = variable_new(script->arena, "", as_text ? type_of(TYPE_STRING) : type);
+        const struct expr *value = lenient_cast(script->arena, expr_variable(script->arena, field), type);
+        put(script, ", %e AS %v", lenient_cast(script->arena, value, column->variable->type), column->variable);
+        LIST_PUSH(script->arena, &raw, field);
+    }
+    put(script, " FROM (SELECT 0");
+    for (size_t i = 0; i < raw.count; i++) {
+        size_t column = scan->columns.items[i].column;
+        put(script, column < stored->count ? ", c%d" : ", ", (int64_t)column);
+        if (column >= stored->count)
+            put_file_attribute(script, input, column - stored->count, keys->count);
+        put(script, " AS %v", raw.items[i]);
+    }
+    put(script, " FROM input%d))", number);
+    for (size_t i = 0; i < scan->filters.count; i++)
+        put(script, i ? " AND %e" : " WHERE %e", scan->filters.items[i]);
+}
+
+void put_scan(struct script *script, const struct plan *plan) {
+    int64_t number = (int64_t)script->tables++;
+    struct input input = {arena_printf(script->arena, "%s/input%zu", script->staging, (size_t)number)};
+    script->code = list_files(script->arena, &plan->scan.request, &input, script->err);
+    if (!script->code)
+        script->code =
+            input.in_place ? place_files(script, &input, script->err) : scan_here(script, plan, &input, script->err);
+    if (script->code)
+        return;
+    struct scan_plan scan = plan->scan;
+    if (!input.in_place) {
+        scan = (struct scan_plan){plan->scan.request};
+        for (size_t i = 0; i < plan->outputs.count; i++)
+            LIST_PUSH(script->arena, &scan.columns, (struct scan_column){plan->outputs.items[i], i});
+    }
+    put_table(script, number, &input);
+    put_columns(script, &scan, &input, number);
+}

@@ -1,0 +1,16 @@
+/* Runs plans on Apache Spark. A plan is already typed, pruned and resolved as Hive would have it, so it is written out
+ * as plain Spark SQL over links to its snapshot's files. Spark leaves the rows in a staging directory, and they go from
+ * there to the jobs' sinks, so that writing and committing are the same on either engine. */
+#pragma once
+
+#include "query/exec/execute.h"
+
+struct spark_options {
+    struct execute_options engine; /* its spark.* settings go to Spark */
+    const char *directory;         /* for staging; Spark's workers must see it under this path */
+    bool strict;                   /* integer overflow is an error */
+};
+
+/* As execute_jobs. EOPNOTSUPP names what Spark cannot do as Hive does. No process is left running on return. */
+MUST_CHECK int spark_execute_jobs(struct execute_job *jobs, size_t count, const struct spark_options *options,
+                                  struct error *err);
