@@ -98,7 +98,7 @@ static int make_parameter(struct export *export, const struct type *from, struct
                       &out->value, err);
 }
 
-static int write_locked(struct export *export, const struct batch *batch, struct error *err) {
+static int hold_rows(struct export *export, const struct batch *batch, struct error *err) {
     for (size_t row = 0; row < batch->rows; row++) {
         struct parameter *parameters = export->parameters + export->held_rows * batch->column_count;
         for (size_t i = 0; i < batch->column_count; i++)
@@ -116,23 +116,27 @@ static int open_lane(struct row_sink *sink, struct arena *arena, void **lane, st
     return 0;
 }
 
-/* All lanes share the one connection, so that the export is one transaction. After a failure it takes no more. */
-static int write_batch(void *lane, const struct batch *batch, bool *full, struct error *err) {
-    struct export *export = lane;
-    *full = false;
+/* All lanes share the one connection, so that the export is one transaction. After a failure it takes no more. With no
+ * batch, sends the rows that are held. */
+static int take_turn(struct export *export, const struct batch *batch, struct error *err) {
     pthread_mutex_lock(&export->lock);
-    if (export->failure.code == 0)
-        write_locked(export, batch, &export->failure);
     int code = export->failure.code;
+    if (code == 0)
+        code = batch ? hold_rows(export, batch, &export->failure) : send_rows(export, &export->failure);
     if (code)
         *err = export->failure;
     pthread_mutex_unlock(&export->lock);
     return code;
 }
 
+static int write_batch(void *lane, const struct batch *batch, bool *full, struct error *err) {
+    *full = false;
+    return take_turn(lane, batch, err);
+}
+
 static int flush(void *lane, bool everything, struct error *err) {
-    (void)lane, (void)everything, (void)err;
-    return 0;
+    (void)everything;
+    return take_turn(lane, NULL, err);
 }
 
 static struct string_list hive_names_of(struct arena *arena, const struct remote_columns *columns) {
@@ -262,8 +266,7 @@ static int copy_rows(struct export *export, const struct table *table, struct er
     hiveql_partition_condition(sql, transfer);
     if (transfer->options.where)
         buffer_printf(sql, " AND (%s\n)", transfer->options.where);
-    TRY(hiveql_select(transfer, buffer_slice(sql), &export->sink, err));
-    return send_rows(export, err);
+    return hiveql_select(transfer, buffer_slice(sql), &export->sink, err);
 }
 
 static int export_table(struct transfer *transfer, struct error *err) {
