@@ -41,7 +41,7 @@ double estimate_selectivity(const struct expr *predicate) {
         return all ? product : 1 - product;
     }
     if (predicate->kind == EXPR_IN)
-        return MIN(EQUAL_SHARE * (double)(predicate->args.count - 1), UNKNOWN_SHARE);
+        return fmin(EQUAL_SHARE * (double)(predicate->args.count - 1), UNKNOWN_SHARE);
     if (expr_is_call(predicate, "not"))
         return 1 - estimate_selectivity(predicate->args.items[0]);
     if (is_equality(predicate) || expr_is_call(predicate, "isnull"))
@@ -59,7 +59,7 @@ static double condition_rank(const struct planner *planner, const struct expr *c
     struct variable_list reads = {0};
     expr_collect_variables(planner->arena, condition, &reads);
     return (estimate_cost(condition) + DECODING_COST * (double)reads.count) /
-           MAX(1 - estimate_selectivity(condition), EQUAL_SHARE);
+           fmax(1 - estimate_selectivity(condition), EQUAL_SHARE);
 }
 
 void order_conditions(const struct planner *planner, struct expr_list *conditions) {
@@ -90,7 +90,7 @@ static double variable_domain(const struct plan *plan, const struct variable *va
         return estimate_domain(plan_input(plan), source);
     case PLAN_AGGREGATE:
         source = assignments_find(&plan->aggregate.keys, variable);
-        return source ? MAX(estimate_domain(plan_input(plan), source) / ROWS_PER_GROUP, plan->estimated_rows)
+        return source ? fmax(estimate_domain(plan_input(plan), source) / ROWS_PER_GROUP, plan->estimated_rows)
                       : plan->estimated_rows;
     default:
         LIST_EACH (input, &plan->inputs)
@@ -102,7 +102,7 @@ static double variable_domain(const struct plan *plan, const struct variable *va
 
 double estimate_domain(const struct plan *plan, const struct expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
-        return MAX(variable_domain(plan, expr->variable), 1);
+        return fmax(variable_domain(plan, expr->variable), 1);
     /* Following every argument through every PROJECT could take exponential time. */
     LIST_EACH (arg, &expr->args)
         if ((*arg)->kind != EXPR_CONSTANT)
@@ -115,7 +115,7 @@ static double join_rows(const struct plan *plan) {
     const struct plan *left = plan->inputs.items[0], *right = plan->inputs.items[1];
     double domain = 1;
     LIST_EACH (key, &plan->join.keys)
-        domain = MAX(domain, MIN(estimate_domain(left, key->left), estimate_domain(right, key->right)));
+        domain = fmax(domain, fmin(estimate_domain(left, key->left), estimate_domain(right, key->right)));
     double pairs = left->estimated_rows * right->estimated_rows / domain;
     if (plan->join.residual)
         pairs *= estimate_selectivity(plan->join.residual);
@@ -123,15 +123,15 @@ static double join_rows(const struct plan *plan) {
     case JOIN_INNER:
         return pairs;
     case JOIN_LEFT:
-        return MAX(pairs, left->estimated_rows);
+        return fmax(pairs, left->estimated_rows);
     case JOIN_RIGHT:
-        return MAX(pairs, right->estimated_rows);
+        return fmax(pairs, right->estimated_rows);
     case JOIN_FULL:
-        return MAX(pairs, MAX(left->estimated_rows, right->estimated_rows));
+        return fmax(pairs, fmax(left->estimated_rows, right->estimated_rows));
     case JOIN_SEMI:
     case JOIN_RIGHT_SEMI: {
         double rows = (plan->join.kind == JOIN_SEMI ? left : right)->estimated_rows;
-        return MIN(MIN(pairs, rows * UNKNOWN_SHARE), rows);
+        return fmin(pairs, rows * UNKNOWN_SHARE);
     }
     case JOIN_ANTI:
         return left->estimated_rows * UNKNOWN_SHARE;
@@ -163,7 +163,7 @@ static double node_rows(const struct plan *plan) {
     case PLAN_AGGREGATE:
         return plan->aggregate.keys.count ? rows / ROWS_PER_GROUP : 1;
     case PLAN_LIMIT:
-        return MIN(rows, (double)plan->limit.count);
+        return fmin(rows, (double)plan->limit.count);
     case PLAN_GENERATE:
         return rows * ROWS_PER_GENERATOR;
     default:

@@ -4,6 +4,8 @@
 #include "query/plan/passes.h"
 #include "query/plan/predicate.h"
 
+#include <math.h>
+
 /* A set of a group's inputs is a bit for each. A longer chain of joins makes several groups. */
 typedef uint64_t input_set;
 enum { GROUP_INPUTS_MAX = 64 };
@@ -104,7 +106,7 @@ static double key_domain(const struct group *group, const struct edge *edge) {
     struct variable_list equal =
         facts_equal_to(group->planner, &group->conditions, edge->condition->args.items[0]->variable);
     LIST_EACH (variable, &equal)
-        domain = MIN(domain, domain_in_group(group, make_variable(group->planner, *variable)));
+        domain = fmin(domain, domain_in_group(group, make_variable(group->planner, *variable)));
     return domain;
 }
 
@@ -114,13 +116,13 @@ static void add_edge(struct group *group, const struct expr *condition) {
     edge.is_key = __builtin_popcountll(edge.inputs) == 2 &&
                   predicate_as_key(condition, &group->inputs.items[__builtin_ctzll(edge.inputs)]->outputs, &key);
     if (edge.is_key) {
-        edge.pair_domain = MIN(domain_in_group(group, key.left), domain_in_group(group, key.right));
+        edge.pair_domain = fmin(domain_in_group(group, key.left), domain_in_group(group, key.right));
         /* The columns of a composite key together have no more values than one table has rows. */
         double room = edge.pair_domain;
         LIST_EACH (earlier, &group->edges)
             if (earlier->is_key && earlier->inputs == edge.inputs)
                 room *= earlier->selectivity;
-        edge.selectivity = 1 / MAX(MIN(key_domain(group, &edge), room), 1);
+        edge.selectivity = 1 / fmax(fmin(key_domain(group, &edge), room), 1);
     }
     LIST_PUSH(group->planner->arena, &group->edges, edge);
 }
@@ -181,7 +183,7 @@ static struct plan *order_group(const struct planner *planner, struct plan *plan
                 LIST_PUSH(planner->arena, &on, edge->condition);
         struct plan *join =
             plan_join(planner, JOIN_INNER, parts[best.first], parts[best.second], make_and(planner, on));
-        finish_join(planner, join)->estimated_rows = MAX(best.rows, 1);
+        finish_join(planner, join)->estimated_rows = fmax(best.rows, 1);
         parts[best.first] = join;
         sets[best.first] |= sets[best.second];
         parts[best.second] = parts[--group.inputs.count];

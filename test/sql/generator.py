@@ -133,7 +133,7 @@ class Generator:
     def link(self, near: list[Column], far: list[Column]) -> str:
         """A comparison between two sets of columns, mostly an equality."""
         kind = self.kind()
-        operator = self.dice.choice(["="] * 8 + ["<=>", "<", "<>"])
+        operator = self.dice.choice(["="] * 6 + ["<=>", "<", "<>"])
         return f"({self.value(kind, Scope(near), 1)} {operator} {self.value(kind, Scope(far), 1)})"
 
     def subquery(self, kinds: list[str], scope: Scope, one_row: bool = False) -> str:
@@ -162,7 +162,7 @@ class Generator:
         elif self.ctes and self.chance(0.6):
             rows = self.dice.choice(self.ctes)
         else:
-            name = self.dice.choices(list(TABLE_ROWS), [1, 3, 5, 5, 3, 5])[0]
+            name = self.dice.choices(list(TABLE_ROWS), [1, 3, 8, 10, 8, 8])[0]
             rows = Relation(name, [Column(*column) for column in COLUMNS.items()], TABLE_ROWS[name])
         return Relation(f"{rows.sql} {alias}", [Column(f"{alias}.{c.sql}", c.kind) for c in rows.columns], rows.rows)
 
@@ -250,7 +250,7 @@ class Generator:
         rows = self.joined(depth)
         scope = Scope(rows.columns, outer, depth if rows.rows < 200 else 0)
         conditions = [self.link(rows.columns, outer)] if outer else []
-        conditions += [self.condition(scope) for _ in range(self.dice.choice([0, 0, 1, 1, 2]))]
+        conditions += [self.condition(scope) for _ in range(self.dice.choice([0, 0, 0, 1, 1, 1, 2]))]
         tail = f" WHERE {' AND '.join(conditions)}" if conditions else ""
         if keyless or self.chance(0.3):
             items, clause = self.grouped(kinds, scope, keyless or self.chance(0.15))
