@@ -11,6 +11,19 @@ static int scale_of(const struct call *call, size_t arg) {
     return call->args[arg].type->scale;
 }
 
+/* Hive gives NULL, where it might round, for a product that it cannot hold exactly in 38 digits. */
+static bool product_is_exact(int128 a, int128 b, int scale) {
+    for (__int128 product;; scale--) {
+        if (!__builtin_mul_overflow(a, b, &product) && decimal_fits(product, DECIMAL_MAX_PRECISION) &&
+            scale <= DECIMAL_MAX_PRECISION)
+            return true;
+        if (scale == 0 || (a % 2 && b % 2) || (a % 5 && b % 5))
+            return false;
+        *(a % 2 ? &b : &a) /= 2;
+        *(a % 5 ? &b : &a) /= 5;
+    }
+}
+
 static int compute_exactly(const struct call *call, size_t row) {
     int128 a = exact_at(call, 0, row), b = exact_at(call, 1, row), result = 0;
     int a_scale = scale_of(call, 0), b_scale = scale_of(call, 1), scale = call->result->type->scale;
@@ -19,7 +32,7 @@ static int compute_exactly(const struct call *call, size_t row) {
     if (operation == ADD || operation == SUBTRACT)
         fits = decimal_add(a, a_scale, operation == ADD ? b : -b, b_scale, scale, &result);
     else if (operation == MULTIPLY)
-        fits = decimal_multiply(a, a_scale, b, b_scale, scale, &result);
+        fits = product_is_exact(a, b, a_scale + b_scale) && decimal_multiply(a, a_scale, b, b_scale, scale, &result);
     else if (operation == DIVIDE)
         fits = decimal_divide(a, a_scale, b, b_scale, scale, &result);
     else

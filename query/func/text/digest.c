@@ -3,16 +3,17 @@
 #include "codec/value/hive_hash.h"
 #include "query/func/kernel.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 
 #define CRYPTO_FUNCTIONS(X)                                                                                            \
     X(EVP_MD_fetch)                                                                                                    \
     X(EVP_MD_free)                                                                                                     \
-    X(EVP_MD_CTX_new) X(EVP_MD_CTX_free) X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex)                \
-        X(EVP_aes_128_ecb) X(EVP_aes_192_ecb) X(EVP_aes_256_ecb) X(EVP_CIPHER_CTX_new) X(EVP_CIPHER_CTX_free)          \
-            X(EVP_CipherInit_ex) X(EVP_CipherUpdate) X(EVP_CipherFinal_ex) X(ERR_clear_error)
+    X(EVP_MD_CTX_new)                                                                                                  \
+    X(EVP_MD_CTX_free) X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_aes_128_ecb)               \
+        X(EVP_aes_192_ecb) X(EVP_aes_256_ecb) X(EVP_CIPHER_CTX_new) X(EVP_CIPHER_CTX_free) X(EVP_CipherInit_ex)        \
+            X(EVP_CipherUpdate) X(EVP_CipherFinal_ex) X(ERR_clear_error)
 LAZY_LIBRARY(crypto, "libcrypto.so.3", "libssl3", CRYPTO_FUNCTIONS);
 
 /* The variant says whether it is murmur_hash. */
@@ -28,7 +29,7 @@ ROW_KERNEL(hash_arguments) {
 
 ROW_KERNEL(checksum) {
     struct slice bytes = text_at(call, 0, row);
-    return give_integer(call, row, libdeflate_crc32(0, bytes.data, bytes.size));
+    return give_integer(call, row, crc32_gzip_refl(0, (const unsigned char *)bytes.data, bytes.size));
 }
 
 ROW_KERNEL(always_null) {

@@ -113,8 +113,9 @@ Test(functions, short_decimal_arithmetic_agrees_with_the_general_kind) {
         int128 x = decimal_of_value(a.type, &a.value), y = decimal_of_value(b.type, &b.value), wanted = 0;
         bool fits = (i % 3 == 2 ? decimal_multiply : decimal_add)(x, a.type->scale, i % 3 == 1 ? -y : y, b.type->scale,
                                                                   got.type->scale, &wanted);
-        cr_assert_eq(got.value.null, !fits);
-        cr_assert(!fits || decimal_of_value(got.type, &got.value) == wanted);
+        bool may_lose_digits = i % 3 == 2 && a.type->precision + b.type->precision > DECIMAL_MAX_PRECISION;
+        cr_assert(got.value.null == !fits || (got.value.null && may_lose_digits));
+        cr_assert(got.value.null || decimal_of_value(got.type, &got.value) == wanted);
     }
 }
 
