@@ -35,6 +35,8 @@ struct ast_expr *build_interval_range(struct parser *parser, struct token string
 /* `size` and `scale` are NULL if they were left out. */
 const struct type *build_primitive(struct parser *parser, struct token name, const struct token *size,
                                    const struct token *scale);
+/* The type that a call such as int(x) casts to; NULL if the name is not a type's. */
+const struct type *build_conversion(struct parser *parser, struct token name);
 /* `parts` lay between angle brackets, and only a STRUCT's have names. */
 const struct type *build_nested(struct parser *parser, struct token name, struct column_list parts);
 const struct type *build_whole_type(struct parser *parser, const struct type *type);

@@ -49,6 +49,10 @@ struct ast_expr *build_call(struct parser *parser, const char *name, int64_t off
 
 struct ast_expr *build_function(struct parser *parser, struct token name, struct ast_expr_list args) {
     struct ast_expr *call = build_expr(parser, AST_CALL, name.offset, NULL, args);
+    if (args.count == 1 && (call->type = build_conversion(parser, name))) {
+        call->kind = AST_CAST;
+        return call;
+    }
     call->name = build_name(parser, name).text;
     return call;
 }
@@ -135,6 +139,8 @@ struct ast_expr *build_subquery(struct parser *parser, enum ast_expr_kind kind, 
 }
 
 struct ast_expr *build_over(struct parser *parser, struct ast_expr *call, struct ast_window *window) {
+    if (call->kind != AST_CALL)
+        parser_fail(parser, EINVAL, call->offset, "a conversion cannot have OVER");
     call->over = window;
     parser_nest(parser, &call->depth, deepest_in_window(window), call->offset);
     return call;

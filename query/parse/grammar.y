@@ -447,23 +447,17 @@ statement ::= LOAD DATA local(L) INPATH String(T) overwrite INTO TABLE table_par
 }
 
 statement ::= inserts. { S->kind = AST_INSERT; }
-statement ::= WITH(K) ctes(W) inserts. {
+statement ::= WITH ctes(W) inserts. {
     S->kind = AST_INSERT;
-    S->shared_offset = K.offset;
-    S->shared_end = S->inserts.items[0].offset;
     LIST_EACH (insert, &S->inserts)
         insert->query = build_with(p, insert->query->offset, W, insert->query);
 }
 
 inserts ::= target(T) query(Q). { T->query = Q; PUSH(S->inserts, *T); }
 inserts ::= target(T) name_group(C) query(Q). { T->columns = C; T->query = Q; PUSH(S->inserts, *T); }
-inserts ::= FROM(K) source(F) branches. {
-    S->shared_offset = K.offset;
-    S->shared_end = S->inserts.items[0].offset;
-    LIST_EACH (insert, &S->inserts) {
-        int64_t end = insert->query->end;
-        build_select_after(p, F, insert->query)->end = end;
-    }
+inserts ::= FROM source(F) branches. {
+    LIST_EACH (insert, &S->inserts)
+        build_select_after(p, F, insert->query);
 }
 branches ::= branch.
 branches ::= branches branch.
@@ -905,7 +899,11 @@ call(A) ::= Identifier(N) Open Close. { A = build_function(p, N, NONE(ast_expr_l
 call(A) ::= Identifier(N) Open arguments(L) Close. { A = build_function(p, N, L); }
 call(A) ::= Identifier(N) Open arguments(L) ignore_nulls(I) Close. { A = build_function(p, N, L); A->ignore_nulls = I; }
 call(A) ::= Identifier(N) Open ALL arguments(L) Close. { A = build_function(p, N, L); }
-call(A) ::= Identifier(N) Open DISTINCT arguments(L) Close. { A = build_function(p, N, L); A->distinct = true; }
+call(A) ::= Identifier(N) Open DISTINCT arguments(L) Close. {
+    A = build_expr(p, AST_CALL, N.offset, NULL, L);
+    A->name = NAME(N).text;
+    A->distinct = true;
+}
 ignore_nulls(A) ::= IGNORE NULLS. { A = true; }
 ignore_nulls(A) ::= RESPECT NULLS. { A = false; }
 arguments(A) ::= argument(E). { START(A, E); }

@@ -169,6 +169,14 @@ const struct type *build_primitive(struct parser *parser, struct token name, con
     return type_of(TYPE_VOID);
 }
 
+const struct type *build_conversion(struct parser *parser, struct token name) {
+    for (size_t i = 0; i < COUNT_OF(primitives); i++)
+        if (slice_is_word(name.text, primitives[i].name) && primitives[i].kind != TYPE_CHAR &&
+            primitives[i].kind != TYPE_VARCHAR)
+            return build_sized(parser, name, primitives[i].kind, NULL, NULL);
+    return NULL;
+}
+
 const struct type *build_nested(struct parser *parser, struct token name, struct column_list parts) {
     const struct type *first = parts.items[0].type;
     size_t named = 0;

@@ -154,14 +154,14 @@ struct ast_query *build_ordered(struct parser *parser, struct ast_query *query, 
 }
 
 struct ast_query *build_with(struct parser *parser, int64_t offset, struct ast_cte_list with, struct ast_query *query) {
-    int64_t end = query->end;
+
     if (query->with.count)
         query = build_around(parser, AST_QUERY_NESTED, query);
     query->with = with;
     query->offset = offset;
     LIST_EACH (cte, &with)
         enclose(parser, query, cte->query->depth);
-    query->end = end;
+
     return query;
 }
 

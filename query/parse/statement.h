@@ -142,5 +142,4 @@ struct ast_statement {
     struct {
         LIST_OF(struct ast_insert);
     } inserts;
-    int64_t shared_offset, shared_end; /* the WITH and FROM that come before the first INSERT */
 };

@@ -31,7 +31,7 @@ static void report_stages(const struct stages *stages) {
 static void add_query_stage(struct stages *stages, const char *title, const struct bound_query *query) {
     struct buffer *out = begin_stage(stages, title);
     if (setting_is(stages->run->session, "hive.execution.engine", "spark"))
-        buffer_printf(out, "      engine: spark, which plans the query for itself\n");
+        buffer_printf(out, "      engine: spark\n");
     buffer_printf(out, "      Processor Tree:\n");
     plan_explain(stages->run->arena, query->plan, TREE_INDENT, out);
 }

@@ -2,6 +2,7 @@
  * once the commit is durable. */
 #include "catalog/load/load.h"
 #include "catalog/meta/mountpoint.h"
+#include "catalog/meta/scratch.h"
 #include "query/session/run.h"
 
 #include <dirent.h>
@@ -142,12 +143,19 @@ static int find_owned_file(struct run *run, const struct source *source, struct 
                          err);
 }
 
+/* The statement asked for this file, so it must not keep a name that queries pass over. */
+static const char *data_name(struct arena *arena, const char *name) {
+    if (name_is_hidden(name))
+        name = arena_printf(arena, "loaded%s", name);
+    return name_is_scratch(name) ? arena_printf(arena, "%s.loaded", name) : name;
+}
+
 static int load_source(struct run *run, const struct table *table, struct source *source, struct error *err) {
     struct load_request *request = ARENA_NEW(run->arena, struct load_request);
     *request = (struct load_request){.txn = run->txn,
                                      .table = table,
                                      .partition = source->partition,
-                                     .name = source->name + strspn(source->name, "._"),
+                                     .name = data_name(run->arena, source->name),
                                      .mode = run->statement->overwrite ? LOAD_OVERWRITE : LOAD_BESIDE,
                                      .settings = &run->session->settings,
                                      .monitor = &run->session->monitor};

@@ -15,7 +15,7 @@ int find_database(struct run *run, struct ast_name name, const struct database *
     struct nearest_name nearest = {.wanted = slice_of(name.text)};
     LIST_EACH (database, &databases)
         nearest_name_offer(&nearest, database->name);
-    return fail_at(err, ENOENT, name.offset, "there is no database \"%s\"%s", name.text,
+    return fail_at(err, ENOENT, name.offset, "database \"%s\" does not exist%s", name.text,
                    nearest_name_hint(run->arena, &nearest));
 }
 
@@ -37,7 +37,7 @@ int find_table(struct run *run, struct ast_table_name name, const struct table *
     struct nearest_name nearest = {.wanted = slice_of(name.name)};
     LIST_EACH (table, &tables)
         nearest_name_offer(&nearest, table->name);
-    return fail_at(err, ENOENT, name.offset, "there is no table \"%s\" in database \"%s\"%s", name.name, database->name,
+    return fail_at(err, ENOENT, name.offset, "table \"%s.%s\" does not exist%s", database->name, name.name,
                    nearest_name_hint(run->arena, &nearest));
 }
 

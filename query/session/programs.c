@@ -1,10 +1,11 @@
 /* Other programs: the files that ADD FILE gathers for TRANSFORM, and shell commands. */
 #include "catalog/meta/mountpoint.h"
 #include "codec/base/io.h"
+#include "codec/base/remove_tree.h"
 #include "query/session/run.h"
 
 #include <fcntl.h>
-#include <ftw.h>
+
 #include <libgen.h>
 #include <pwd.h>
 #include <signal.h>
@@ -26,14 +27,8 @@ const char *user_name(struct arena *arena) {
     return user ? arena_string(arena, slice_of(user->pw_name)) : arena_printf(arena, "%u", geteuid());
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 static void remove_added_files(void *directory) {
-    nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    remove_tree(directory);
 }
 
 static int make_added_directory(struct session *session, struct error *err) {

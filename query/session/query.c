@@ -1,5 +1,5 @@
-#include "query/exec/execute.h"
 #include "query/session/run.h"
+#include "query/spark/spark.h"
 
 int run_jobs(struct run *run, struct execute_job *jobs, size_t count, struct error *err) {
     struct session *session = run->session;
@@ -9,7 +9,11 @@ int run_jobs(struct run *run, struct execute_job *jobs, size_t count, struct err
         .script_directory = session->added_directory ? session->added_directory : session->options.directory,
         .monitor = &session->monitor,
     };
-    return execute_jobs(jobs, count, &options, err);
+    if (!setting_is(session, "hive.execution.engine", "spark") || run->statement->kind == AST_ANALYZE)
+        return execute_jobs(jobs, count, &options, err);
+    struct spark_options spark = {options, arena_printf(run->arena, "%s/spark", options.spill_directory),
+                                  run->environment.strict};
+    return spark_execute_jobs(jobs, count, &spark, err);
 }
 
 int run_select(struct run *run, struct error *err) {

@@ -127,7 +127,8 @@ int run_create_table(struct run *run, struct error *err) {
         TRY(hbase_create(run->session->options.warehouse, write.table, &run->session->monitor, err));
     if (!statement->query)
         return 0;
-    TRY(check_no_files(write.table, err));
+    if (!table->temporary || table->location)
+        TRY(check_no_files(write.table, err));
     return write_new_table(run, &write, err);
 }
 

@@ -12,8 +12,8 @@
 
 #define EDIT_FUNCTIONS(X)                                                                                              \
     X(el_init)                                                                                                         \
-    X(el_end) X(el_set) X(el_get) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(history_init) X(history_end)    \
-        X(history)
+    X(el_end)                                                                                                          \
+    X(el_set) X(el_get) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(history_init) X(history_end) X(history)
 LAZY_LIBRARY(edit, "libedit.so.2", "libedit2", EDIT_FUNCTIONS);
 
 enum { HISTORY_ENTRIES = 1000, MOST_CHOICES_SHOWN = 100 };
@@ -107,7 +107,7 @@ static void open_editor(struct arena *arena, struct shell *shell) {
 static void remember(struct shell *shell) {
     HistEvent event;
     struct slice typed = slice_trim(buffer_slice(shell->typed));
-    if (!typed.size)
+    if (!typed.size || session_has_quit(shell->session))
         return;
     edit.history(shell->history, &event, H_ENTER, arena_string(shell->arena, typed));
     if (shell->history_path)

@@ -110,9 +110,6 @@ Test(parse, a_multi_insert_shares_its_source) {
     struct ast_query *first = statement->inserts.items[0].query, *second = statement->inserts.items[1].query;
     cr_assert_eq(first->select.from, second->select.from->left);
     cr_assert_eq(first->with.items, second->with.items);
-    cr_assert(slice_equal(slice_between(text + first->offset, text + first->end), SLICE("SELECT x LIMIT 1")));
-    cr_assert(slice_equal(slice_between(text + statement->shared_offset, text + statement->shared_end),
-                          SLICE("WITH w AS (SELECT 1) FROM w ")));
 }
 
 Test(parse, errors_point_at_their_cause) {

@@ -1,0 +1,86 @@
+"""The prompt, on a real terminal."""
+
+import os
+import pty
+import select
+import subprocess
+import termios
+import time
+
+import pytest
+from harness import HIVEFS
+
+PROMPT = "hivefs (default)> "
+
+
+class Terminal:
+    def __init__(self, warehouse, home):
+        self.master, slave = pty.openpty()
+        self.unread = b""
+        self.process = subprocess.Popen(
+            ["setsid", "--ctty", HIVEFS, "sql", "-w", warehouse.path],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            env={**os.environ, "HOME": str(home), "TERM": "xterm", "LC_ALL": "C.UTF-8"},
+        )
+        os.close(slave)
+        self.expect(PROMPT)
+
+    def expect(self, text):
+        """What was shown before the text."""
+        while text.encode() not in self.unread:
+            assert select.select([self.master], [], [], 60)[0], self.unread
+            self.unread += os.read(self.master, 65536)
+        before, _, self.unread = self.unread.partition(text.encode())
+        return before.decode()
+
+    def type(self, keys, until=PROMPT):
+        os.write(self.master, keys.encode())
+        return self.expect(until)
+
+    def leave(self, keys):
+        while termios.tcgetattr(self.master)[3] & termios.ICANON:  # the prompt comes just before editing does
+            time.sleep(0.01)
+        os.write(self.master, keys.encode())
+        assert self.process.wait(timeout=60) == 0
+
+
+@pytest.fixture
+def open_terminal(warehouse, tmp_path):
+    opened = []
+    yield lambda: opened.append(Terminal(warehouse, tmp_path)) or opened[-1]
+    for terminal in opened:
+        terminal.process.kill()
+        terminal.process.wait()
+        os.close(terminal.master)
+
+
+def test_lines_tables_errors_and_history(open_terminal):
+    terminal = open_terminal()
+    assert "did you mean SELECT?" in terminal.type("SELEC 1;\n")
+    terminal.type("SELECT 6 * 7 AS answer,\n", until="   > ")
+    shown = terminal.type("'日本' AS s;\n")
+    assert "| answer | s    |" in shown and "|     42 | 日本 |" in shown and "1 row in " in shown
+    terminal.leave("quit\n")
+
+    terminal = open_terminal()
+    terminal.type("\x1b[A", until="AS s;")
+    assert "42" in terminal.type("\n")
+    terminal.leave("\x04")
+
+
+def test_completion(warehouse, open_terminal):
+    warehouse.run("CREATE TABLE weather AS SELECT 'mild' AS outlook")
+    terminal = open_terminal()
+    terminal.type("SELECT outl\t", until="outlook")
+    terminal.type(" FROM weat\t", until="weather")
+    terminal.type(";\n", until="| mild ")
+
+
+def test_ctrl_c_cancels_a_statement_and_the_shell_goes_on(open_terminal):
+    terminal = open_terminal()
+    terminal.type("SELECT TRANSFORM(a) USING 'sleep 60' AS b FROM (SELECT 1 a) t;\n", until="% of ")
+    assert "cancelled" in terminal.type("\x03")
+    assert "| 1000 |" in terminal.type("SELECT 10 * 100;\n")
+    terminal.leave("exit;\n")

@@ -1,0 +1,166 @@
+"""What statements do to the catalog and to files, where the recorded SQL cases cannot show it."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import Warehouse
+
+TABLES = r"""
+CREATE TABLE t (id TINYINT, name VARCHAR(3)) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
+CREATE TABLE p (id INT) PARTITIONED BY (day STRING, hour INT);
+CREATE VIEW v AS SELECT * FROM t;
+INSERT INTO t VALUES (1, 'a');
+INSERT INTO p VALUES (1, 'mon', 9), (2, 'mon', 10), (3, 'tue', 9);
+"""
+
+
+@pytest.fixture
+def tables(warehouse):
+    warehouse.run(TABLES)
+    return warehouse
+
+
+def column(warehouse, script):
+    return [row[0].strip() for row in warehouse.rows(script)]
+
+
+def test_refusals_name_their_cause_and_change_nothing(tables):
+    refusals = {
+        "INSERT OVERWRITE TABLE t VALUES (300, 'a')": "300",
+        "INSERT OVERWRITE TABLE t VALUES (1, 'long')": "long",
+        "INSERT OVERWRITE TABLE t VALUES (1, 'a,b')": "a,b",
+        "FROM t INSERT OVERWRITE TABLE p SELECT 1, 'mon', 9 INSERT INTO t SELECT 300, 'a'": "300",
+        "INSERT INTO p PARTITION (day=2024-01-31, hour=1) SELECT 1": "needs quotes",
+        "INSERT INTO p PARTITION (day='', hour=1) SELECT 1": "is empty",
+        "INSERT INTO p PARTITION (day='mon', hour='x') SELECT 1": 'partition key "hour"',
+        "INSERT INTO p PARTITION (day, hour=1) SELECT 1, 'mon'": "comes before it",
+        "INSERT INTO p PARTITION (hour, day) SELECT 1, 9, 'mon'": "table's order",
+        "INSERT INTO p (id, day) SELECT 1, 'mon'": 'dynamic partition key "hour"',
+        f"INSERT OVERWRITE DIRECTORY '{tables.path}/t' SELECT 1": 'belongs to table "t"',
+        "ALTER TABLE p DROP PARTITION (day)": "needs a value",
+        "ALTER TABLE p PARTITION COLUMN (day INT)": "not a valid int",
+        "ALTER TABLE t EXECUTE ROLLBACK('yesterday')": "number of a version",
+        "ALTER VIEW v AS SELECT * FROM v": "would read itself",
+        "CREATE TEMPORARY TABLE x (a INT); CREATE VIEW w AS SELECT * FROM x": "temporary table",
+        "CREATE TABLE x (a INT) STORED AS ORC": "orc",
+        "CREATE TABLE x AS SELECT NULL AS a": "CAST",
+        "CREATE TABLE x (a INT) TBLPROPERTIES ('hivefs.history.days'='-1')": "number of days",
+        "DROP TABLE v": "use DROP VIEW",
+        "SET hive.exec.drop.ignorenonexistent=false; DROP TABLE x": "does not exist",
+    }
+    for script, message in refusals.items():
+        assert message in tables.error(script).split("\n")[0].replace("ORC", "orc"), script
+    assert column(tables, "SHOW TABLES; SELECT name FROM v; SELECT sum(id) FROM p") == ["p", "t", "v", "a", "6"]
+
+
+@pytest.mark.parametrize(
+    "how", ["SET hivefs.strict=false", "ALTER TABLE t SET TBLPROPERTIES ('hivefs.strict'='false')"]
+)
+def test_strictness_can_be_turned_off(tables, how):
+    assert tables.rows(f"{how}; INSERT OVERWRITE TABLE t VALUES ('x', 'long'); SELECT * FROM t") == [("NULL", "lon")]
+
+
+def test_a_temporary_table_hides_another_and_ends_with_the_script(tables):
+    assert column(tables, "CREATE TEMPORARY TABLE t AS SELECT 'temporary' AS name; SELECT name FROM t") == ["temporary"]
+    assert column(tables, "SELECT name FROM t") == ["a"]
+
+
+def test_concurrent_overwrites_queue(tables):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(tables.run, ["INSERT OVERWRITE TABLE t SELECT id + 1, name FROM t;" * 10] * 3))
+    assert column(tables, "SELECT id FROM t") == ["31"]
+
+
+def test_explain_changes_nothing(tables, tmp_path):
+    (tmp_path / "a.csv").write_text("2,b\n")
+    plan = tables.run(f"EXPLAIN EXTENDED LOAD DATA INPATH '{tmp_path}/a.csv' OVERWRITE INTO TABLE t").stdout
+    for line in ("STAGE DEPENDENCIES:", "STAGE PLANS:", "Copy", "Move Operator", "replace: true", "field.delim ,"):
+        assert line in [shown.strip() for shown in plan.splitlines()]
+    plan = tables.run("EXPLAIN INSERT INTO p PARTITION (day='wed', hour) SELECT id, 1 FROM t").stdout
+    assert "TableScan" in plan and "day wed" in plan and "replace: false" in plan
+    tables.run("EXPLAIN DROP TABLE t; EXPLAIN CREATE TABLE x AS SELECT 1 a")
+    assert column(tables, "SHOW TABLES; SELECT name FROM t; SELECT count(*) FROM p") == ["p", "t", "v", "a", "3"]
+    assert (tmp_path / "a.csv").exists()
+
+
+def test_show_create_table_reads_back(warehouse):
+    warehouse.run(r"""
+        CREATE TABLE odd (`select` INT COMMENT 'it\'s; $\{x}\n', s STRUCT<`end`:ARRAY<DATE>>) COMMENT 'a\\b'
+        PARTITIONED BY (k CHAR(2)) CLUSTERED BY (`select`) SORTED BY (`select` DESC) INTO 4 BUCKETS
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY '\002' NULL DEFINED AS '' STORED AS SEQUENCEFILE
+        TBLPROPERTIES ('owner'='ops')""")
+    shown = warehouse.run("SHOW CREATE TABLE odd").stdout
+    assert r"'field.delim'='\002'" in shown and "INTO 4 BUCKETS" in shown
+    assert warehouse.run(f"DROP TABLE odd; {shown}; SHOW CREATE TABLE odd").stdout == shown
+
+
+def test_show_create_warehouse_registers_everything_in_place(tables, tmp_path):
+    tables.run("CREATE DATABASE d; CREATE VIEW d.a AS SELECT * FROM v; CREATE VIEW a AS SELECT * FROM d.a")
+    other = Warehouse(tmp_path / "metastore")
+    other.run(tables.run("SHOW CREATE WAREHOUSE").stdout)
+    query = "SELECT * FROM a, p ORDER BY p.id"
+    assert len(other.rows(query)) == 3 and other.rows(query) == tables.rows(query)
+    other.run("DROP TABLE t PURGE")
+    assert column(tables, "SELECT name FROM t") == ["a"]
+
+
+def test_show_and_describe(tables):
+    assert column(tables, "SHOW TABLES 't|v*'; SHOW TABLES LIKE 'p%'; SHOW VIEWS") == ["t", "v", "p", "v"]
+    assert column(tables, "SHOW SORTED COLUMNS IN p") == ["day", "hour", "id"]
+    assert column(tables, "SHOW PARTITIONS p WHERE day = 'mon' ORDER BY hour DESC LIMIT 1") == ["day=mon/hour=10"]
+    assert column(tables, "ALTER TABLE t SET TBLPROPERTIES ('a'='b'); SHOW TBLPROPERTIES t('a')") == ["b"]
+    described = tables.run("DESCRIBE FORMATTED p PARTITION (day='tue', hour=9)").stdout.splitlines()
+    facts = {tuple(line.split()) for line in described}
+    assert {("Location:", f"file:{tables.path}/p/day=tue/hour=9"), ("numRows", "1")} <= facts
+    assert f"location:file:{tables.path}/t," in tables.run("DESCRIBE EXTENDED t").stdout
+    assert "totalNumberFiles:3" in column(tables, "SHOW TABLE EXTENDED LIKE 'p'")
+
+
+def test_exchange_partition(tables):
+    tables.run("CREATE TABLE q LIKE p; ALTER TABLE q EXCHANGE PARTITION (day='mon') WITH TABLE p")
+    assert column(tables, "SHOW PARTITIONS p; SELECT sum(id) FROM q") == ["day=tue/hour=9", "3"]
+
+
+def test_concatenate(tables):
+    tables.run("INSERT INTO t VALUES (2, 'b'); ALTER TABLE t CONCATENATE")
+    assert column(tables, "SHOW TBLPROPERTIES t('numFiles'); SELECT sum(id) FROM t") == ["1", "3"]
+
+
+def test_load_moves_unless_local(tables, tmp_path):
+    for day in ("wed", "thu"):
+        (tmp_path / "in" / f"day={day}").mkdir(parents=True)
+        (tmp_path / "in" / f"day={day}" / "rows").write_text("7\x011\n")
+    tables.run(f"SET hivefs.path.map=hdfs://nn={tmp_path}; LOAD DATA INPATH 'hdfs://nn/in' INTO TABLE p")
+    assert not list((tmp_path / "in").rglob("rows"))
+    tables.run(f"LOAD DATA INPATH '{tables.path}/p/day=wed/hour=1/*' INTO TABLE p PARTITION (day='fri', hour=2)")
+    assert tables.rows("SELECT day, hour FROM p WHERE id = 7 ORDER BY day") == [("fri", "2"), ("thu", "1")]
+
+
+def test_loading_a_table_from_its_own_directory_loses_nothing(tables):
+    for mode in ("", "OVERWRITE"):
+        assert column(tables, f"LOAD DATA INPATH '{tables.path}/t' {mode} INTO TABLE t; SELECT name FROM t") == ["a"]
+
+
+def test_a_refused_load_keeps_its_sources(tables, tmp_path):
+    (tmp_path / "1.csv").write_text("2,b\n")
+    (tmp_path / "2.csv").write_text("3,c\n4,d,extra\n")
+    assert "2.csv" in tables.error(f"LOAD DATA INPATH '{tmp_path}/*.csv' OVERWRITE INTO TABLE t")
+    assert len(list(tmp_path.glob("*.csv"))) == 2 and column(tables, "SELECT name FROM t") == ["a"]
+
+
+def test_other_programs_files(warehouse, tmp_path):
+    (tmp_path / "logs" / "day=1").mkdir(parents=True)
+    (tmp_path / "logs" / "day=1" / "a").write_text("x\ny\n")
+    warehouse.run("CREATE EXTERNAL TABLE logs (line STRING) PARTITIONED BY (day INT) LOCATION 'logs'", cwd=tmp_path)
+    assert warehouse.rows("MSCK TABLE logs") == [("Partitions not in metastore:", "logs:day=1")]
+    analyzed = "MSCK REPAIR TABLE logs; ANALYZE TABLE logs COMPUTE STATISTICS; SHOW TBLPROPERTIES logs('numRows')"
+    assert column(warehouse, analyzed) == ["2"]
+    assert "is external" in warehouse.error("TRUNCATE TABLE logs")
+    assert "holds files" in warehouse.error(f"CREATE TABLE c LOCATION '{tmp_path}/logs/day=1' AS SELECT 'z' AS line")
+
+
+def test_history_shows_what_it_costs(tables):
+    tables.run("TRUNCATE TABLE t")
+    assert ("default.t", "3", "4") in tables.rows("SHOW HISTORY")
+    assert column(tables, "ALTER TABLE t EXECUTE ROLLBACK(2); SELECT name FROM t") == ["a"]
+    assert column(tables, "DROP TABLE p; UNDROP TABLE p; SELECT count(*) FROM p") == ["3"]
