@@ -10,8 +10,11 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import chart
+import duckdb
 from jobs import JOBS, Job
 from peers import ENGINES, Run, run_peer
+from sql.answers import same_rows
+from tpch import workload
 from workbench import HIVEFS, Workbench, agree, digest, mounted
 
 BUDGET_MB = 512
@@ -61,6 +64,34 @@ def compare_jobs(scratch: Path, options: argparse.Namespace) -> None:
         options.chart.write_text(chart.draw(seconds))
 
 
+def time_tpch_query(bench: Workbench, views: str, query: str, runs: int) -> tuple[float, float]:
+    ours, theirs = [], []
+    for _ in range(runs):
+        ours.append(bench.query(query))
+        printed = [line.split("\t") for line in (bench.mountpoint / ".query").read_text().splitlines()]
+        connection = duckdb.connect().execute(views)
+        start = time.perf_counter()
+        returned = connection.execute(query).fetchall()
+        theirs.append(time.perf_counter() - start)
+        if not same_rows(printed, returned):
+            raise RuntimeError(f"hivefs and DuckDB differ on: {query}")
+    return median(ours), median(theirs)
+
+
+def compare_tpch(scratch: Path, options: argparse.Namespace) -> None:
+    print_head("TPC-H query", "hivefs", "DuckDB", "DuckDB ÷ hivefs")
+    workload.generate(scratch / "files", options.scale)
+    ratios = []
+    with mounted(scratch, options.scale) as bench:
+        bench.query(workload.hive_script(scratch / "files").removesuffix(";"))
+        os.sync()
+        for number, query in workload.QUERIES.items():
+            ours, theirs = time_tpch_query(bench, workload.duckdb_script(bench.warehouse), query, options.runs)
+            ratios.append(theirs / ours)
+            print_row(number, ours, theirs, ratios[-1])
+    print_row("geometric mean", "", "", geometric_mean(ratios))
+
+
 def run_within_budget(bench: Workbench, job: Job) -> tuple[float, int]:
     """Returns the seconds and the peak megabytes of `hivefs sql`."""
     script = f"SET hivefs.memory.budget={BUDGET_MB}MB; {bench.prepare(job)}"
@@ -80,7 +111,11 @@ def measure_memory(scratch: Path, options: argparse.Namespace) -> None:
             print_row(job.name, usual, seconds, seconds / usual, peak)
 
 
-SUITES: dict[str, Callable[[Path, argparse.Namespace], None]] = {"jobs": compare_jobs, "memory": measure_memory}
+SUITES: dict[str, Callable[[Path, argparse.Namespace], None]] = {
+    "jobs": compare_jobs,
+    "tpch": compare_tpch,
+    "memory": measure_memory,
+}
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ UNORDERED = [
     "SELECT id, word FROM (SELECT *, row_number() OVER (PARTITION BY many ORDER BY id DESC) n FROM a) t WHERE n <= 2",
     "SELECT id, word FROM (SELECT *, row_number() OVER (PARTITION BY few ORDER BY id DESC) n FROM a) t WHERE n = 1",
     "WITH t AS (SELECT many, max(word) w FROM a GROUP BY many) SELECT x.many, y.w FROM t x JOIN t y ON x.many "
-    "= y.many + 1",
+    "= y.many + 257",
 ]
 ORDERED = [
     "SELECT word, id FROM a ORDER BY word DESC NULLS LAST, id",

@@ -8,9 +8,11 @@
 #include <stdlib.h>
 
 enum {
-    PARTITION_BITS = 5,
+    PARTITION_BITS = 6,
     FEW_GROUPS = 4 * BATCH_ROWS, /* so few come out in the order of their keys, as they do from Hive */
-    FEW_MORSELS = 8,             /* so few are taken in order by collect_list, which costs little */
+    CACHED_GROUPS = 64 * KIB,
+    MOST_DEFERRED_ROWS = 4 * MIB,
+    FEW_MORSELS = 8, /* so few are taken in order by collect_list, which costs little */
 };
 
 struct aggregation {
@@ -30,7 +32,7 @@ struct aggregation_lane {
     struct aggregation *aggregation;
     struct group_table *table;
     struct states *states;
-    size_t counted_contents;
+    size_t counted_contents, rows_seen;
     bool closed;   /* to new groups */
     bool bypassed; /* by all rows, as even the groups that it has keep growing */
     struct row_reader *overflow_reader;
@@ -86,6 +88,13 @@ static void watch_memory(struct aggregation_lane *lane) {
     lane->bypassed |= lane->closed && contents > room / aggregation->step->execution->threads;
 }
 
+/* A table that has outgrown the cache, and is still mostly missed, is slower than adding the rows by partition later.
+ * That holds rows and not groups, so it is done only for so many. */
+static bool should_defer(const struct aggregation_lane *lane, const struct store_lane *overflow) {
+    return lane->table->count > CACHED_GROUPS && lane->table->count > lane->rows_seen / 4 * 3 &&
+           overflow->rows < MOST_DEFERRED_ROWS && !overflow->store->spilled && !lane->aggregation->needs_order;
+}
+
 static int collect(struct consumer *consumer, struct worker *worker, const struct batch *batch, struct error *err) {
     struct aggregation *aggregation = (struct aggregation *)consumer;
     struct batch inputs;
@@ -101,7 +110,9 @@ static int collect(struct consumer *consumer, struct worker *worker, const struc
     struct aggregation_lane *lane = lane_of(aggregation->collecting, owner);
     char *groups[BATCH_ROWS];
     size_t missing = inputs.rows;
-    if (!lane->bypassed) {
+    struct store_lane *overflow = store_lane_of(aggregation->overflow, owner);
+    if (!lane->bypassed && !should_defer(lane, overflow)) {
+        lane->rows_seen += inputs.rows;
         TRY(add_rows(lane, store_lane_of(aggregation->groups, owner), &inputs, hashes, groups, &missing, err));
         watch_memory(lane);
     }
@@ -112,7 +123,6 @@ static int collect(struct consumer *consumer, struct worker *worker, const struc
         rows[count] = (row_index)i;
         count += !groups[i];
     }
-    struct store_lane *overflow = store_lane_of(aggregation->overflow, owner);
     TRY(store_append(overflow, &inputs, missing < inputs.rows ? rows : NULL, missing, hashes, NULL, err));
     return store_spill_if_needed(overflow, worker, err);
 }
@@ -204,7 +214,7 @@ static int finish_partition(void *context, struct worker *worker, size_t partiti
     struct aggregation_lane *lane = lane_of(aggregation->merging, worker);
     unsigned bits = aggregation->merge_bits, stored_bits = aggregation->groups->partition_bits;
     size_t first = bits ? partition >> (bits - stored_bits) : 0, end = bits ? first + 1 : (size_t)1 << stored_bits;
-    group_table_reserve(lane->table, store_rows(aggregation->groups) >> bits);
+    group_table_reserve(lane->table, (store_rows(aggregation->groups) + store_rows(aggregation->overflow) / 4) >> bits);
     for (size_t stored = first; stored < end; stored++)
         TRY(merge_groups(lane, aggregation->group_blocks[stored], partition, err));
     TRY(add_overflow(lane, worker, aggregation->overflow_blocks[partition], err));

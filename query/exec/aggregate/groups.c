@@ -2,10 +2,7 @@
 
 #define POINTER_BITS (((uint64_t)1 << 48) - 1)
 
-enum {
-    FIRST_CAPACITY = 4 * BATCH_ROWS,
-    CACHED_GROUPS = 8 * KIB, /* up to here, prefetching costs more than it saves */
-};
+enum { FIRST_CAPACITY = 4 * BATCH_ROWS };
 
 /* From bits that choose neither the slot nor the partition. */
 static uint64_t tag_of(uint64_t hash) {
@@ -42,16 +39,22 @@ void group_table_reserve(struct group_table *table, size_t extra) {
     while (table->capacity < (table->count + extra) * 2)
         table->capacity *= 2;
     table->slots = reservation_take_array(table->reservation, table->capacity * sizeof *table->slots);
-    enum { AHEAD = 32 };
-    for (size_t i = 0, mask = table->capacity - 1; i < old.capacity; i++) {
-        if (i + AHEAD < old.capacity)
-            __builtin_prefetch(old.slots[i + AHEAD] ? group_in(old.slots[i + AHEAD]) : (char *)&old);
-        if (!old.slots[i])
-            continue;
-        size_t at = row_hash(group_in(old.slots[i])) & mask;
-        while (table->slots[at])
-            at = (at + 1) & mask;
-        table->slots[at] = old.slots[i];
+    /* The groups' hashes are read in a loop of their own, where the cache misses overlap. */
+    for (size_t first = 0, mask = table->capacity - 1; first < old.capacity; first += BATCH_ROWS) {
+        uint64_t used[BATCH_ROWS], hashes[BATCH_ROWS];
+        size_t count = 0;
+        for (size_t i = first; i < first + BATCH_ROWS; i++) {
+            used[count] = old.slots[i];
+            count += old.slots[i] != 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = row_hash(group_in(used[i]));
+        for (size_t i = 0; i < count; i++) {
+            size_t at = hashes[i] & mask;
+            while (table->slots[at])
+                at = (at + 1) & mask;
+            table->slots[at] = used[i];
+        }
     }
     group_table_clear(&old);
 }
@@ -65,36 +68,60 @@ static char *add_group(struct store_lane *lane, uint64_t hash, size_t row) {
     return group;
 }
 
+/* The first group with each hash's tag, which is nearly always the right one if there is any. */
+static void find_candidates(const struct group_table *table, const uint64_t *hashes, size_t rows, char **groups) {
+    const uint64_t *slots = table->slots;
+    size_t mask = table->capacity - 1, collisions = 0;
+    row_index collided[BATCH_ROWS];
+    for (size_t i = 0; i < rows; i++)
+        groups[i] = (char *)(uintptr_t)slots[hashes[i] & mask];
+    for (size_t i = 0; i < rows; i++) {
+        uint64_t slot = (uintptr_t)groups[i];
+        groups[i] = group_in(slot);
+        collided[collisions] = (row_index)i;
+        collisions += (slot != 0) & ((slot & ~POINTER_BITS) != tag_of(hashes[i]));
+    }
+    for (size_t distance = 1, left; (left = collisions); distance++) {
+        collisions = 0;
+        for (const row_index *row = collided; left--; row++) {
+            uint64_t slot = slots[(hashes[*row] + distance) & mask];
+            groups[*row] = group_in(slot);
+            collided[collisions] = *row;
+            collisions += (slot != 0) & ((slot & ~POINTER_BITS) != tag_of(hashes[*row]));
+        }
+    }
+}
+
 size_t group_table_find(struct group_table *table, struct store_lane *lane, const uint64_t *hashes, size_t rows,
                         bool may_add, char **groups) {
     group_table_reserve(table, may_add ? rows : !table->capacity);
-    uint64_t *slots = table->slots;
-    size_t mask = table->capacity - 1, missing = 0;
-    if (table->count > CACHED_GROUPS) {
-        for (size_t i = 0; i < rows; i++) {
-            uint64_t slot = slots[hashes[i] & mask];
-            groups[i] = (slot & ~POINTER_BITS) == tag_of(hashes[i]) ? group_in(slot) : (char *)groups;
-        }
-        for (size_t i = 0; i < rows; i++)
-            __builtin_prefetch(groups[i], 1);
-    }
-    const struct row_source *source = lane->source;
+    bool found[BATCH_ROWS];
+    find_candidates(table, hashes, rows, groups);
+    row_source_match_all(lane->source, groups, rows, found);
+    row_index unsettled[BATCH_ROWS];
+    size_t count = 0;
     for (size_t i = 0; i < rows; i++) {
+        unsettled[count] = (row_index)i;
+        count += (may_add | (groups[i] != NULL)) & (found[i] ^ 1);
+    }
+
+    uint64_t *slots = table->slots;
+    for (size_t mask = table->capacity - 1, next = 0; next < count; next++) {
+        size_t i = unsettled[next], at = hashes[i] & mask;
         uint64_t tag = tag_of(hashes[i]), slot;
-        size_t at = hashes[i] & mask;
-        while ((slot = slots[at]) && !((slot & ~POINTER_BITS) == tag && row_source_matches(source, i, group_in(slot))))
+        while ((slot = slots[at]) &&
+               !((slot & ~POINTER_BITS) == tag && row_source_matches(lane->source, i, group_in(slot))))
             at = (at + 1) & mask;
         groups[i] = group_in(slot);
-        if (slot)
-            continue;
-        if (may_add) {
+        if (!slot && may_add) {
             groups[i] = add_group(lane, hashes[i], i);
             slots[at] = tag | (uintptr_t)groups[i];
             table->count++;
-        } else {
-            missing++;
         }
     }
+    size_t missing = 0;
+    for (size_t i = 0; !may_add && i < rows; i++)
+        missing += !groups[i];
     return missing;
 }
 

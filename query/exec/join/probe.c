@@ -16,6 +16,8 @@ struct probe_lane {
     const struct batch *left; /* NULL when putting out right rows on their own */
     uint64_t hashes[BATCH_ROWS];
     struct join_row *chains[BATCH_ROWS]; /* what is left to try for each left row */
+    char *heads[BATCH_ROWS];             /* the first of each chain, which are compared all at once */
+    bool head_matches[BATCH_ROWS];
     bool matched[BATCH_ROWS];
     row_index left_rows[BATCH_ROWS]; /* the pairs that wait to be settled */
     char *right_rows[BATCH_ROWS];
@@ -150,6 +152,8 @@ static ALWAYS_INLINE int add_pair(struct probe_lane *lane, size_t left, struct j
 }
 
 static ALWAYS_INLINE bool keys_match(const struct probe_lane *lane, size_t left, const struct join_row *right) {
+    if ((const char *)right == lane->heads[left])
+        return lane->head_matches[left];
     return right->hash == lane->hashes[left] && row_source_matches(lane->keys, left, (const char *)right);
 }
 
@@ -224,6 +228,8 @@ static int push_left(struct consumer *consumer, struct worker *worker, const str
     hash_keys(keys.columns, keys.column_count, keys.rows, lane->hashes);
     join_table_find(probe->table, lane->hashes, keys.rows, lane->chains);
     row_source_set(lane->keys, &keys);
+    memcpy(lane->heads, lane->chains, keys.rows * sizeof *lane->heads);
+    row_source_match_all(lane->keys, lane->heads, keys.rows, lane->head_matches);
     memset(lane->matched, 0, batch->rows);
     lane->worker = worker;
     lane->left = batch;

@@ -74,9 +74,11 @@ int join_table_build(struct arena *arena, struct row_store *store, struct block_
 void join_table_find(const struct join_table *table, const uint64_t *hashes, size_t count, struct join_row **chains) {
     const uint64_t *buckets = (const uint64_t *)table->buckets;
     size_t mask = table->mask;
+    /* In a loop of their own, where the cache misses overlap. */
+    for (size_t i = 0; i < count; i++)
+        chains[i] = (struct join_row *)(uintptr_t)buckets[hashes[i] & mask];
     for (size_t i = 0; i < count; i++) {
-        uint64_t bucket = buckets[hashes[i] & mask], tag = tag_of(hashes[i]);
+        uint64_t bucket = (uintptr_t)chains[i], tag = tag_of(hashes[i]);
         chains[i] = first_row(bucket & -(uint64_t)((bucket & tag) == tag));
-        __builtin_prefetch(chains[i] ? (void *)chains[i] : (void *)chains);
     }
 }

@@ -20,5 +20,5 @@ struct join_table {
  * is freed with the arena. */
 MUST_CHECK int join_table_build(struct arena *arena, struct row_store *store, struct block_list blocks, size_t rows,
                                 struct join_table **out, struct error *err);
-/* Sets each hash's chain, or NULL, and starts fetching its first row. */
+/* Sets each hash's chain, or NULL. */
 void join_table_find(const struct join_table *table, const uint64_t *hashes, size_t count, struct join_row **chains);

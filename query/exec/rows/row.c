@@ -161,6 +161,36 @@ void row_source_write(const struct row_source *source, size_t index, char *restr
         *out++ = ((const char *)*data++)[index];
 }
 
+static ALWAYS_INLINE void match_values(enum storage_class storage, const void *data, size_t offset, char *const *rows,
+                                       const row_index *present, size_t count, bool *restrict matches) {
+    for (size_t i = 0; i < count; i++)
+        matches[present[i]] &= row_value_equals(storage, data, present[i], rows[present[i]], offset);
+}
+
+void row_source_match_all(const struct row_source *source, char *const *rows, size_t total, bool *restrict matches) {
+    const struct row_shape *shape = source->shape;
+    row_index present[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        present[count] = (row_index)i;
+        count += matches[i] = rows[i] != NULL;
+    }
+    for (size_t key = 0; key < shape->key_count; key++) {
+        const struct row_field *field = &shape->fields[key];
+        const void *data = source->data[field->rank];
+        if (field->storage == STORED_WORD)
+            match_values(STORED_WORD, data, field->offset, rows, present, count, matches);
+        else if (field->storage == STORED_TEXT)
+            match_values(STORED_TEXT, data, field->offset, rows, present, count, matches);
+        else
+            match_values(field->storage, data, field->offset, rows, present, count, matches);
+        const uint8_t *nulls = source->nulls[key];
+        if (field->null)
+            for (size_t i = 0; i < count; i++)
+                matches[present[i]] &= row_is_null(shape, rows[present[i]], key) == nulls[present[i]];
+    }
+}
+
 struct row_reader *row_reader_new(struct arena *arena, const struct row_shape *shape, size_t first_column,
                                   size_t column_count) {
     struct vector *vectors = ARENA_ARRAY(arena, struct vector, column_count);

@@ -93,26 +93,32 @@ static ALWAYS_INLINE size_t row_source_size(const struct row_source *source, siz
 /* Writes all but the header. */
 void row_source_write(const struct row_source *source, size_t index, char *row);
 
-/* NULL matches NULL. */
+static ALWAYS_INLINE bool row_value_equals(enum storage_class storage, const void *data, size_t index, const char *row,
+                                           size_t offset) {
+    if (storage == STORED_WORD)
+        return ((const int64_t *)data)[index] == *(const int64_t *)(row + offset);
+    if (storage == STORED_TEXT)
+        return text_equal(((const struct slice *)data)[index], row_text(row, offset));
+    if (storage == STORED_WIDE)
+        return ((const int128 *)data)[index] == *(const int128 *)(row + offset);
+    return ((const char *)data)[index] == row[offset];
+}
+
+/* Whether a row has the keys of the source's row `index`. NULL matches NULL. */
 static ALWAYS_INLINE bool row_source_matches(const struct row_source *source, size_t index, const char *row) {
     const struct row_shape *shape = source->shape;
     for (size_t key = 0; key < shape->key_count; key++) {
         const struct row_field *field = &shape->fields[key];
-        const void *data = source->data[field->rank];
-        bool same;
-        if (field->storage == STORED_WORD)
-            same = ((const int64_t *)data)[index] == *(const int64_t *)(row + field->offset);
-        else if (field->storage == STORED_TEXT)
-            same = text_equal(((const struct slice *)data)[index], row_text(row, field->offset));
-        else if (field->storage == STORED_WIDE)
-            same = ((const int128 *)data)[index] == *(const int128 *)(row + field->offset);
-        else
-            same = ((const char *)data)[index] == row[field->offset];
-        if (!same || row_is_null(shape, row, key) != source->nulls[key][index])
+        if (!row_value_equals(field->storage, source->data[field->rank], index, row, field->offset) ||
+            row_is_null(shape, row, key) != source->nulls[key][index])
             return false;
     }
     return true;
 }
+
+/* Sets matches[i] for each of `total` rows, which is false where rows[i] is NULL. It goes a key at a time, so that many
+ * rows are fetched from memory at once. */
+void row_source_match_all(const struct row_source *source, char *const *rows, size_t total, bool *matches);
 
 /* Turns rows back into a batch. One per thread. */
 struct row_reader {
