@@ -93,6 +93,7 @@ struct ast_group_by *build_group_by(struct parser *parser, enum ast_grouping kin
 struct ast_query *build_row(struct parser *parser, struct ast_query *values, struct ast_select_items row);
 struct ast_query *build_set_operation(struct parser *parser, struct ast_query *left, enum ast_query_kind kind, bool all,
                                       struct ast_query *right);
+struct ast_sort_list build_ascending(struct parser *parser, struct ast_expr_list keys);
 struct ast_query *build_ordered(struct parser *parser, struct ast_query *query, const struct ast_ordering *ordering);
 struct ast_query *build_with(struct parser *parser, int64_t offset, struct ast_cte_list with, struct ast_query *query);
 struct ast_query *build_parenthesized(struct parser *parser, struct token open, struct ast_query *query);

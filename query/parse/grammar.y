@@ -542,8 +542,7 @@ arrangement(A) ::= DISTRIBUTE BY keys(D) SORT BY order(K). { A = NEW(ast_orderin
 arrangement(A) ::= CLUSTER BY keys(D). {
     A = NEW(ast_ordering);
     A->distribute_by = D;
-    LIST_EACH (key, &D)
-        PUSH(A->sort_by, (struct ast_sort_key){*key});
+    A->sort_by = build_ascending(p, D);
 }
 limit(A) ::= LIMIT Number(N). { A = (struct ast_ordering){.limited = true, .limit = build_count(p, N)}; }
 limit(A) ::= LIMIT Number(O) Comma Number(N). { A = (struct ast_ordering){.limited = true, build_count(p, O), build_count(p, N)}; }
@@ -552,7 +551,11 @@ limit(A) ::= LIMIT Number(N) OFFSET Number(O). { A = (struct ast_ordering){.limi
 %type keys {struct ast_expr_list}
 keys(A) ::= exprs(E). { A = without_parentheses(E); }
 %type order {struct ast_sort_list}
-order(A) ::= sort_keys(A).
+order(A) ::= sort_keys(A). {
+    struct ast_expr_list first = {&A.items[0].expr, 1};
+    if (A.count == 1 && !A.items[0].descending && !A.items[0].nulls)
+        A = build_ascending(p, without_parentheses(first));
+}
 order(A) ::= Open expr(E) direction(D) nulls_order(N) more_keys(K) Close. {
     START(A, (struct ast_sort_key){E, D, N});
     LIST_EACH (key, &K)
@@ -758,8 +761,7 @@ window_base(A) ::= Identifier(N). { *(A = NEW(ast_window)) = (struct ast_window)
 window_rows(A) ::= window_base(A) window_partition(P) window_order(O). { A->partition_by = P; A->order_by = O; }
 window_rows(A) ::= window_base(A) CLUSTER BY keys(P). {
     A->partition_by = P;
-    LIST_EACH (key, &P)
-        PUSH(A->order_by, (struct ast_sort_key){*key});
+    A->order_by = build_ascending(p, P);
 }
 %type window_partition {struct ast_expr_list}
 window_partition(A) ::= . { A = NONE(ast_expr_list); }
@@ -836,7 +838,9 @@ operand(A) ::= Tilde(K) operand(E). { A = build_operator(p, E, K, NULL); }
 primary(A) ::= NULL(K). { A = build_literal(p, K.offset, TYPE_VOID, NULL_VALUE); }
 primary(A) ::= TRUE(K). { A = build_literal(p, K.offset, TYPE_BOOLEAN, (struct value){.wide = 1}); }
 primary(A) ::= FALSE(K). { A = build_literal(p, K.offset, TYPE_BOOLEAN, (struct value){0}); }
-primary(A) ::= Number(N). { A = build_number(p, N); }
+primary(A) ::= Number(N). [Shortest] { A = build_number(p, N); }
+primary(A) ::= Open Number(N) Close. [Shortest] { A = build_number(p, N); }
+primary(A) ::= Open Number(N) Close unit(U). { A = build_interval(p, build_number(p, N), U); }
 primary(A) ::= String(T). { A = build_string(p, T); }
 primary(A) ::= Identifier(K) String(T). { A = build_typed_string(p, K, T); }
 primary(A) ::= interval(A).

@@ -120,6 +120,13 @@ struct ast_query *build_row(struct parser *parser, struct ast_query *values, str
     return values;
 }
 
+struct ast_sort_list build_ascending(struct parser *parser, struct ast_expr_list keys) {
+    struct ast_sort_list order = {0};
+    LIST_EACH (key, &keys)
+        LIST_PUSH(parser->arena, &order, (struct ast_sort_key){*key});
+    return order;
+}
+
 static bool is_ordered(const struct ast_ordering *ordering) {
     return ordering->order_by.count || ordering->sort_by.count || ordering->distribute_by.count || ordering->limited;
 }

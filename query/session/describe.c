@@ -22,9 +22,10 @@ int run_describe_database(struct run *run, struct error *err) {
     const struct database *database;
     TRY(find_database(run, run->statement->name, &database, err));
     bool lists_properties = run->statement->detail != AST_BRIEF && database->properties.count;
-    report_begin(run, "db_name comment location owner_name owner_type parameters");
+    report_begin(
+        run, "db_name comment location managedLocation owner_name owner_type connector_name remote_dbname parameters");
     report_row(run, database->name, database->comment ? database->comment : "",
-               arena_printf(run->arena, "file:%s", database->directory), user_name(run->arena), "USER",
+               arena_printf(run->arena, "file:%s", database->directory), "", user_name(run->arena), "USER", "", "",
                lists_properties ? joined_properties(run->arena, &database->properties) : "");
     return 0;
 }
@@ -125,6 +126,8 @@ static void add_formatted(struct run *run, const struct details *details) {
     if (partition)
         add_fact(run, "Partition Value:", joined_names(run->arena, partition->values));
     add_fact(run, "Database:", table->database);
+    if (!partition)
+        add_fact(run, "OwnerType:", "USER");
     add_fact(run, partition ? "Table:" : "Owner:", partition ? table->name : user_name(run->arena));
     add_fact(run, "CreateTime:", local_time_text(run->arena, details->created, "%a %b %d %T %Z %Y"));
     add_fact(run, "LastAccessTime:", "UNKNOWN");

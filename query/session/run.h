@@ -234,7 +234,7 @@ struct properties shown_properties(struct arena *arena, const struct table *tabl
 /* Adds to the totals. */
 MUST_CHECK int partition_totals(struct run *run, const struct table *table, const struct partition *partition,
                                 struct table_totals *totals, struct error *err);
-/* Adds numFiles, totalSize and, if it is known, numRows. `partition` is NULL for the whole table. */
+/* Adds numFiles, numPartitions, totalSize and, if known, numRows. `partition` is NULL for the whole table. */
 MUST_CHECK int add_statistics(struct run *run, const struct table *table, const struct partition *partition,
                               struct properties *properties, struct error *err);
 

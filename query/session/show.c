@@ -176,15 +176,17 @@ int run_show_properties(struct run *run, struct error *err) {
     const char *wanted = run->statement->text;
     TRY(find_table(run, run->statement->table, &table, err));
     struct properties properties = shown_properties(run->arena, table);
-    TRY(add_statistics(run, table, NULL, &properties, err));
-    report_begin(run, wanted ? "prpt_value" : "prpt_name prpt_value");
     if (wanted)
-        report_row(run, properties_get(&properties, wanted,
-                                       arena_printf(run->arena, "Table %s.%s does not have property: %s",
-                                                    table->database, table->name, wanted)));
-    else
-        LIST_EACH (property, &properties)
+        TRY(add_statistics(run, table, NULL, &properties, err));
+    report_begin(run, "prpt_name prpt_value");
+    LIST_EACH (property, &properties)
+        if (!wanted || strcmp(property->name, wanted) == 0)
             report_row(run, property->name, property->value.data);
+    if (wanted && !properties_find(&properties, wanted))
+        report_row(
+            run,
+            arena_printf(run->arena, "Table %s.%s does not have property: %s", table->database, table->name, wanted),
+            " ");
     return 0;
 }
 

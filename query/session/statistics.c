@@ -39,6 +39,11 @@ int add_statistics(struct run *run, const struct table *table, const struct part
                   : snapshot_totals(run->snapshot, table, &totals, err));
     properties_set(run->arena, properties, "numFiles", count_text(run, totals.files));
     properties_set(run->arena, properties, "totalSize", count_text(run, totals.bytes));
+    if (!partition && table->partition_keys.count) {
+        struct partition_list partitions = {0};
+        TRY(snapshot_partitions(run->snapshot, run->arena, table, "", &partitions, err));
+        properties_set(run->arena, properties, "numPartitions", count_text(run, partitions.count));
+    }
     if (rows_are_known(table, &totals))
         properties_set(run->arena, properties, rows_property, count_text(run, totals.rows));
     *properties = sorted_properties(run->arena, properties);

@@ -163,7 +163,8 @@ int run_truncate(struct run *run, struct error *err) {
         return fail_at(err, EINVAL, run->statement->table.offset,
                        "table \"%s\" is external, and cannot be truncated unless it has 'external.table.purge'='true'",
                        table->name);
-    TRY(spec_existing(run, table, &run->statement->partition, &partitions, err));
+    bool names_one = run->statement->partition.count == table->partition_keys.count;
+    TRY((names_one ? spec_existing : spec_matches)(run, table, &run->statement->partition, &partitions, err));
     LIST_EACH (partition, &partitions)
         TRY(txn_clear(run->txn, table, *partition, err));
     return 0;

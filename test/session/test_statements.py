@@ -21,7 +21,7 @@ def tables(warehouse):
 
 
 def column(warehouse, script):
-    return [row[0].strip() for row in warehouse.rows(script)]
+    return [row[-1].strip() for row in warehouse.rows(script)]
 
 
 def test_refusals_name_their_cause_and_change_nothing(tables):
