@@ -1,14 +1,10 @@
 #include "catalog/load/convert.h"
 
 #include "catalog/load/field.h"
+#include "catalog/load/json_lines.h"
+#include "codec/serde/lone_value.h"
 #include "codec/value/parse.h"
 #include "codec/value/print.h"
-
-/* For what only a row format can read: nested values, base64, the table's own patterns of timestamps. */
-struct field_decoder {
-    struct decoder *decoder;
-    struct vector value;
-};
 
 struct converter {
     struct arena *arena, *batch_arena;
@@ -16,33 +12,28 @@ struct converter {
     const struct dialect *dialect;
     struct emitter *emitter;
     struct slice null_text;
-    bool empty_is_text;
     struct csv_record record;
     struct vector *columns;
     size_t rows;
-    uint64_t lines[BATCH_ROWS];          /* before each row of the batch */
-    struct field_decoder (*decoders)[2]; /* for each column, as the table delimits it and as JSON; made when needed */
-    struct buffer *field;
+    uint64_t lines[BATCH_ROWS];        /* before each row of the batch */
+    struct lone_value *(*decoders)[2]; /* for each column, as the table delimits it and as JSON; made when needed */
 };
 
-/* Whether an unquoted \N is NULL in a text column. In a spreadsheet's CSV, it is two characters. */
-static bool csv_has_null_marker(struct csv_syntax syntax, bool has_header) {
-    return !has_header || (syntax.separator != ',' && syntax.separator != ';');
+/* What an unquoted NULL is in a text column. In a spreadsheet's CSV, \N is just two characters. */
+static struct slice null_text_of(const struct target *target, const struct dialect *dialect) {
+    const struct serde_syntax *own = serde_syntax(target->serde);
+    char separator = dialect->csv.separator;
+    if (own->null_text.data && target_separator(target) == (unsigned char)separator)
+        return own->null_text;
+    return dialect->header.size && (separator == ',' || separator == ';') ? SLICE("") : SLICE("\\N");
 }
 
 struct converter *converter_new(struct arena *arena, const struct target *target, const struct dialect *dialect,
                                 struct emitter *emitter) {
-    const struct serde_syntax *own = serde_syntax(target->serde);
     size_t width = target->columns.count;
     struct converter *converter = ARENA_NEW(arena, struct converter);
-    *converter = (struct converter){arena, arena_child(arena), target, dialect, emitter, .field = buffer_in(arena)};
-    /* With the table's own delimiter, fields mean what they would without the header or the quotes. */
-    converter->empty_is_text = own->kind == SERDE_DELIMITED && own->escape < 0 &&
-                               target_separator(target) == (unsigned char)dialect->csv.separator;
-    if (converter->empty_is_text)
-        converter->null_text = own->null_text;
-    else if (csv_has_null_marker(dialect->csv, dialect->header.size))
-        converter->null_text = SLICE("\\N");
+    *converter = (struct converter){arena, arena_child(arena), target, dialect, emitter};
+    converter->null_text = null_text_of(target, dialect);
     converter->decoders = arena_alloc(arena, width * sizeof *converter->decoders);
     converter->columns = ARENA_ARRAY(arena, struct vector, width);
     for (size_t i = 0; i < width; i++) {
@@ -53,48 +44,23 @@ struct converter *converter_new(struct arena *arena, const struct target *target
     return converter;
 }
 
-static int open_decoder(struct converter *converter, size_t column, bool json, struct field_decoder *out,
-                        struct error *err) {
-    struct arena *arena = converter->arena;
-    const struct target *target = converter->target;
-    struct storage storage = {.serde = json ? SERDE_JSON : SERDE_DELIMITED};
-    struct column_list alone = {0};
-    const struct serde *serde;
-    LIST_PUSH(arena, &alone, (struct column){"v", target->columns.items[column].type});
-    if (target->storage->serde == storage.serde)
-        properties_set_all(arena, &storage.serde_properties, &target->storage->serde_properties);
-    properties_set(arena, &storage.serde_properties, "serialization.last.column.takes.rest", SLICE("true"));
-    TRY(serde_over_columns(arena, target->request.table, &storage, alone, &serde, err));
-    *out = (struct field_decoder){decoder_new(arena, serde, NULL), vector_new(arena, alone.items[0].type)};
-    return 0;
-}
-
+/* For what only a row format can read: nested values, base64, the table's own patterns of timestamps. */
 static bool decode_field(struct converter *converter, size_t column, bool json, struct slice text, struct value *out) {
-    struct field_decoder *field = &converter->decoders[column][json];
-    struct buffer *record = converter->field;
+    const struct target *target = converter->target;
+    struct lone_value **decoder = &converter->decoders[column][json];
+    enum serde_kind kind = json ? SERDE_JSON : SERDE_DELIMITED;
     struct error ignored;
-    size_t rows;
-    if (!field->decoder && open_decoder(converter, column, json, field, &ignored))
+    if (!*decoder && lone_value_open(converter->arena, kind, &target->storage->serde_properties,
+                                     target->columns.items[column], decoder, &ignored))
         return false;
-    record->size = 0;
-    buffer_append(record, json ? SLICE("{\"v\":") : SLICE(""));
-    buffer_append(record, text);
-    buffer_append(record, json ? SLICE("}\n") : SLICE("\n"));
-    uint32_t end = (uint32_t)record->size - 1;
-    struct chunk chunk = {buffer_slice(record), &end, 1};
-    decoder_start(field->decoder, &chunk);
-    if (decoder_next(field->decoder, 1, &rows, &ignored) || decoder_check(field->decoder).kind != FAULT_NONE)
-        return false;
-    decoder_column(field->decoder, 0, NULL, 1, &field->value);
-    struct value value = vector_get(&field->value, 0);
-    *out = value_copy(converter->batch_arena, field->value.type, &value);
-    return true;
+    return lone_value_read(*decoder, converter->batch_arena, text, out);
 }
 
+/* An empty field is a missing value under a header, and otherwise the empty string, as in Hive's own files. */
 static bool is_null(const struct converter *converter, const struct type *type, struct csv_field field) {
-    if (field.text.size == 0 && (type->layout != LAYOUT_TEXT || (!field.quoted && !converter->empty_is_text)))
+    if (field.text.size == 0 && (type->layout != LAYOUT_TEXT || (!field.quoted && converter->dialect->header.size)))
         return true;
-    return !field.quoted && converter->null_text.data && slice_equal(field.text, converter->null_text);
+    return !field.quoted && slice_equal(field.text, converter->null_text);
 }
 
 /* A number, boolean, date or timestamp that is not spelled as Hive spells it. */
@@ -124,7 +90,7 @@ static bool read_field(struct converter *converter, size_t column, struct csv_fi
         return true;
     }
     if (type->layout == LAYOUT_NESTED || type->kind == TYPE_BINARY) {
-        bool json = type->layout == LAYOUT_NESTED && (field.text.data[0] == '[' || field.text.data[0] == '{');
+        bool json = type->layout == LAYOUT_NESTED && json_is_nested_value(field.text);
         return decode_field(converter, column, json, field.text, out);
     }
     if (parse_primitive(type, field.text, out) != READ_EXACT)

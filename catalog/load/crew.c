@@ -10,7 +10,8 @@ enum { MAX_HANDS = 12 };
 struct hand {
     pthread_t thread;
     sem_t given, done;
-    struct buffer *text; /* empty tells the thread to end */
+    atomic_bool unclaimed, dismissed;
+    struct buffer *text;
     struct piece_worker *worker;
     struct piece_result result;
 };
@@ -26,21 +27,26 @@ static void await(sem_t *semaphore) {
         continue; /* a signal */
 }
 
+/* Whoever comes first does the piece: its hand, or on a busy machine the thread that wants its result. */
+static bool claim_and_do(struct hand *hand) {
+    if (!atomic_exchange(&hand->unclaimed, false))
+        return false;
+    piece_from_text(hand->worker, buffer_slice(hand->text), &hand->result);
+    return true;
+}
+
 static void *work(void *argument) {
     struct hand *hand = argument;
-    for (await(&hand->given); hand->text->size; await(&hand->given)) {
-        piece_from_text(hand->worker, buffer_slice(hand->text), &hand->result);
-        sem_post(&hand->done);
-    }
+    for (await(&hand->given); !hand->dismissed; await(&hand->given))
+        if (claim_and_do(hand))
+            sem_post(&hand->done);
     return NULL;
 }
 
 static void disband(void *resource) {
     struct crew *crew = resource;
-    while (crew_collect(crew))
-        continue;
     for (struct hand *hand = crew->hands; hand < crew->hands + crew->count; hand++) {
-        hand->text->size = 0;
+        hand->dismissed = true;
         sem_post(&hand->given);
         pthread_join(hand->thread, NULL);
     }
@@ -77,6 +83,7 @@ void crew_give(struct crew *crew, struct buffer *text, size_t size) {
     *hand->text = *text;
     hand->text->size = size;
     *text = spare;
+    hand->unclaimed = true;
     sem_post(&hand->given);
 }
 
@@ -84,6 +91,7 @@ const struct piece_result *crew_collect(struct crew *crew) {
     if (crew->collected == crew->given)
         return NULL;
     struct hand *hand = &crew->hands[crew->collected++ % crew->count];
-    await(&hand->done);
+    if (!claim_and_do(hand))
+        await(&hand->done);
     return &hand->result;
 }

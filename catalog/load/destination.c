@@ -1,7 +1,6 @@
 #include "catalog/load/destination.h"
 
 #include "catalog/table/writer.h"
-#include "codec/format/lines.h"
 #include "codec/format/random_access.h"
 
 struct destination {
@@ -160,9 +159,10 @@ int destination_put_skipped(struct destination *destination, bool header, const 
         return 0;
     }
     struct buffer *text = buffer_in(destination->arena);
-    if (lines)
-        lines_normalise(*lines, text);
-    else
+    for (size_t i = 0; lines && i < lines->size; i++)
+        if (lines->data[i] != '\r') /* one that ended a line would shift what the table skips */
+            buffer_append_byte(text, lines->data[i]);
+    if (!lines)
         file_layout_filler(&destination->target->layout, header, text);
     TRY(need_output(destination, err));
     return write_lines(destination, buffer_slice(text), err);

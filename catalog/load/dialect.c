@@ -1,5 +1,6 @@
 #include "catalog/load/dialect.h"
 
+#include "catalog/load/field.h"
 #include "catalog/load/json_lines.h"
 #include "codec/value/parse.h"
 #include "codec/value/print.h"
@@ -44,24 +45,18 @@ static void note(struct detection *detection, const char *text) {
 
 static void use_csv(struct arena *arena, struct csv_syntax syntax, struct dialect *dialect) {
     char name[16];
-    dialect->is_csv = true;
+    dialect->serde = NULL;
     dialect->csv = syntax;
     LIST_PUSH(arena, &dialect->notes,
               arena_printf(arena, "read as fields separated by %s", csv_separator_name(name, syntax.separator)));
 }
 
-void dialect_of_header(struct arena *arena, const struct target *target, const struct header *header,
-                       struct dialect *dialect) {
-    const struct serde_syntax *own = serde_syntax(target->serde);
+void dialect_of_header(struct arena *arena, const struct header *header, struct dialect *dialect) {
     use_csv(arena, header->syntax, dialect);
     dialect->places = header->places;
     dialect->header = header->line;
     dialect->start = header->end;
     dialect->start_line = header->end_line;
-    dialect->serde = NULL;
-    if (header_is_in_order(target, header) && own->kind == SERDE_DELIMITED && own->escape < 0 && !own->encoding &&
-        target_separator(target) == (unsigned char)header->syntax.separator && !header->syntax.padded)
-        dialect->serde = target->serde;
     if (header->title_lines)
         LIST_PUSH(arena, &dialect->notes,
                   arena_printf(arena, "dropped the header, and %zu line%s of title above it", header->title_lines,
@@ -175,6 +170,8 @@ static int require_full_row(struct detection *detection, struct error *err) {
     size_t widest = 0, wanted = target->columns.count;
     if (delimiter.size == 0 || target->request.mode == LOAD_EDIT)
         return 0;
+    if (target->request.table->handler) /* it stores no partition keys */
+        wanted = target->request.table->columns.count;
     if (target->request.mode == LOAD_APPEND)
         wanted = MIN(wanted, 2);
     while (widest < wanted && slice_next_piece(&rest, '\n', &line))
@@ -195,7 +192,6 @@ static bool own_format_fits(struct detection *detection) {
 }
 
 static void use_fit(struct detection *detection, struct fit fit) {
-    detection->dialect->serde = NULL;
     use_csv(detection->arena, fit.syntax, detection->dialect);
     for (size_t column = 0; column < detection->target->columns.count; column++)
         LIST_PUSH(detection->arena, &detection->dialect->places, column);
@@ -247,6 +243,30 @@ static void consider_quotes(struct detection *detection) {
                         "header line the file would be read as CSV");
 }
 
+static bool has_nested_column(struct column_list columns) {
+    LIST_EACH (column, &columns)
+        if (column->type->layout == LAYOUT_NESTED)
+            return true;
+    return false;
+}
+
+/* Whether the rows have their arrays, maps and structs as a query prints them, and not as the table stores them. */
+static bool nests_in_json(struct detection *detection) {
+    const struct target *target = detection->target;
+    struct slice rest = detection->body;
+    struct csv_record record = {0};
+    int own = target_separator(target);
+    for (size_t row = 0; own >= 0 && rest.size && row < JUDGED_ROWS; row++) {
+        csv_next(detection->arena, detection->arena, (struct csv_syntax){(char)own}, &rest, &record);
+        for (size_t i = 0; i < MIN(record.count, target->columns.count); i++) {
+            struct slice text = record.items[i].text;
+            if (target->columns.items[i].type->layout == LAYOUT_NESTED && !field_is_null(text))
+                return json_is_nested_value(text);
+        }
+    }
+    return false;
+}
+
 static int use_json(struct detection *detection, size_t first_line, struct error *err) {
     struct column_list columns = detection->target->columns;
     if (json_lines_check_names(detection->arena, columns, detection->body, err)) {
@@ -269,9 +289,11 @@ static int detect_rows(struct detection *detection, struct error *err) {
     bool fits = own_format_fits(detection);
     if (json && (!fits || (columns.count > 1 && json_line_names_a_column(detection->arena, columns, first))))
         return use_json(detection, number, err);
-    if (!fits)
+    if (has_nested_column(columns) && nests_in_json(detection))
+        use_fit(detection, (struct fit){{(char)target_separator(detection->target)}});
+    else if (!fits)
         TRY(choose_separator(detection, err));
-    if (!detection->dialect->is_csv)
+    if (detection->dialect->serde)
         consider_quotes(detection);
     return 0;
 }
@@ -298,7 +320,7 @@ static int skip_table_header(struct detection *detection, struct slice sample, s
 }
 
 static int follow_header(struct detection *detection, const struct header *header, struct error *err) {
-    dialect_of_header(detection->arena, detection->target, header, detection->dialect);
+    dialect_of_header(detection->arena, header, detection->dialect);
     if (header_check(detection->arena, detection->target, header, &detection->dialect->notes, err))
         return fail_within(err, "line %zu", header->end_line);
     return 0;
@@ -343,6 +365,18 @@ static bool leaves_quote_open(struct slice sample) {
     return open;
 }
 
+static bool first_row_has_only_words(const struct detection *detection) {
+    struct csv_record record = {0};
+    for (size_t i = 0; detection->body.size && i < detection->separators.size; i++) {
+        struct slice rest = detection->body;
+        csv_next(detection->arena, detection->arena, (struct csv_syntax){detection->separators.data[i], .quoted = true},
+                 &rest, &record);
+        if (record_holds_value(&record))
+            return false;
+    }
+    return true;
+}
+
 int dialect_detect(struct arena *arena, const struct target *target, struct checker *checker, struct slice sample,
                    struct dialect *dialect, struct error *err) {
     *dialect = (struct dialect){.serde = target->serde};
@@ -368,5 +402,6 @@ int dialect_detect(struct arena *arena, const struct target *target, struct chec
         dialect->start_line = 1;
         detection.body = slice_skip(sample, dialect->start);
     }
+    dialect->starts_with_words = first_row_has_only_words(&detection);
     return detect_rows(&detection, err);
 }

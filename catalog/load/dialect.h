@@ -8,11 +8,8 @@
 #define USUAL_SEPARATORS "\t,;|\001"
 
 struct dialect {
-    /* Either a row format reads the records, or the CSV splitter does. With both, the row format reads any piece of the
-     * file that has no quote in it. */
-    const struct serde *serde;
-    bool is_csv;
-    bool reencode; /* the records that `serde` reads cannot be stored as they are */
+    const struct serde *serde; /* reads the records; NULL if the CSV splitter does */
+    bool reencode;             /* the records that `serde` reads cannot be stored as they are */
 
     struct csv_syntax csv;
     struct field_places places; /* of each CSV field */
@@ -21,6 +18,7 @@ struct dialect {
     size_t start, start_line; /* the bytes and lines before the first row */
     bool keeps_start;         /* they are the header that the table skips, and are stored */
     bool provisional;         /* more lines could overturn the decision, or the failure */
+    bool starts_with_words;   /* the first row may have been meant as a header */
     struct string_list notes; /* for the user, once the load has succeeded */
 };
 
@@ -28,8 +26,7 @@ struct dialect {
 MUST_CHECK int dialect_detect(struct arena *arena, const struct target *target, struct checker *checker,
                               struct slice sample, struct dialect *dialect, struct error *err);
 /* That of a CSV file with this header. */
-void dialect_of_header(struct arena *arena, const struct target *target, const struct header *header,
-                       struct dialect *dialect);
+void dialect_of_header(struct arena *arena, const struct header *header, struct dialect *dialect);
 
 /* The separator that a first line such as "sep=;" declares, as Excel reads it; or -1. */
 int declared_separator(struct slice sample);

@@ -8,6 +8,7 @@
 #include "codec/value/print.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdio.h>
 
 /* Three runs of digits with the same mark between them. */
@@ -75,6 +76,14 @@ static bool repair_integer(enum type_kind kind, struct slice text, int64_t *out)
     return scale == 0 && number >= integer_min(kind) && number <= integer_max(kind);
 }
 
+/* As C and Python print them. */
+static bool repair_real(struct slice text, double *out) {
+    bool negative = text.data[0] == '-';
+    text = slice_skip(text, negative);
+    *out = slice_is_word(text, "nan") ? NAN : negative ? -INFINITY : INFINITY;
+    return slice_is_word(text, "nan") || slice_is_word(text, "inf") || slice_is_word(text, "infinity");
+}
+
 static bool repair_boolean(struct slice text, uint8_t *out) {
     static const char *const words[] = {"0", "1", "f", "t", "n", "y", "no", "yes"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
@@ -104,6 +113,9 @@ bool field_repair(const struct type *type, enum date_order order, struct slice t
     switch (type->kind) {
     case TYPE_BOOLEAN:
         return repair_boolean(text, &out->boolean);
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE:
+        return repair_real(text, &out->real);
     case TYPE_DATE:
         return repair_date(order, text, &out->integer);
     case TYPE_TIMESTAMP:

@@ -66,6 +66,15 @@ static unsigned kinds_of_number(struct guess *guess, struct slice text) {
            (whole + fraction <= DOUBLE_EXACT_DIGITS || double_holds(text) ? KIND(DOUBLE) : 0);
 }
 
+/* Only in the spellings that programs print: Nan is a name. */
+static bool is_special_real(struct slice text) {
+    static const char *const spellings[] = {"NaN", "nan", "Infinity", "-Infinity", "inf", "-inf"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (slice_equal(text, slice_of(spellings[i])))
+            return true;
+    return false;
+}
+
 static unsigned kinds_of(struct guess *guess, struct slice text) {
     struct value value;
     unsigned kinds = kinds_of_number(guess, text);
@@ -73,8 +82,7 @@ static unsigned kinds_of(struct guess *guess, struct slice text) {
         return kinds;
     if (parse_boolean(text, &value.boolean))
         return KIND(BOOLEAN);
-    if (slice_equal(text, SLICE("NaN")) || slice_equal(text, SLICE("Infinity")) ||
-        slice_equal(text, SLICE("-Infinity")))
+    if (is_special_real(text))
         return KIND(DOUBLE);
     bool dated = text.size >= 8 && (text.data[4] == '-' || text.data[4] == '/');
     if (!dated || !field_repair(type_of(TYPE_TIMESTAMP), DATES_YEAR_FIRST, text, &value))

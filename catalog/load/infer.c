@@ -163,7 +163,7 @@ static int fill_table(struct arena *arena, const struct load_request *request, s
     struct dialect dialect = {0};
     TRY(target_prepare(arena, request, target, err));
     header_place(arena, target, &survey->header);
-    dialect_of_header(arena, target, &survey->header, &dialect);
+    dialect_of_header(arena, &survey->header, &dialect);
     explain_types(arena, survey, &dialect.notes);
     TRY(destination_open(arena, target, NULL, NULL, &destination, err));
     struct intake *intake = intake_new(arena, target, destination, &dialect);

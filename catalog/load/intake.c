@@ -74,12 +74,18 @@ static struct slice without_footer(const struct intake *intake, struct slice lin
 
 static size_t size_of_records(const struct intake *intake, struct slice text) {
     struct slice lines = without_footer(intake, whole_lines(text));
-    return intake->dialect.is_csv ? csv_whole_records(intake->dialect.csv, lines) : lines.size;
+    return intake->dialect.serde ? lines.size : csv_whole_records(intake->dialect.csv, lines);
 }
 
-static int fail_at_line(const struct piece_result *result, uint64_t lines_before, struct error *err) {
-    *err = result->err;
-    return err->code == EINVAL ? fail_within(err, "line %" PRIu64, lines_before + result->tally.lines + 1) : err->code;
+static int fail_at_line(const struct intake *intake, const struct piece_result *result, uint64_t lines_before,
+                        struct error *err) {
+    uint64_t line = lines_before + result->tally.lines + 1;
+    if (result->err.code != EINVAL)
+        return fail(err, result->err.code, "%s", result->err.message);
+    return fail(err, EINVAL, "line %" PRIu64 ": %s%s", line, result->err.message,
+                line == 1 && intake->dialect.starts_with_words
+                    ? ". If this line is a header or a title, make it name the table's columns, or remove it"
+                    : "");
 }
 
 static int detect(struct intake *intake, struct slice sample, struct error *err) {
@@ -103,11 +109,11 @@ static int try_sample(struct intake *intake, struct error *err) {
     TRY(detect(intake, sample, err));
     struct slice rows = slice_skip(sample, MIN(sample.size, intake->dialect.start));
     struct piece_result result;
-    if (intake->dialect.is_csv)
+    if (!intake->dialect.serde)
         rows.size = csv_whole_records(intake->dialect.csv, rows);
     piece_from_text(intake->worker, rows, &result);
     intake->trial_passed = result.err.code == 0;
-    return intake->trial_passed ? 0 : fail_at_line(&result, intake->dialect.start_line, err);
+    return intake->trial_passed ? 0 : fail_at_line(intake, &result, intake->dialect.start_line, err);
 }
 
 static int put_header(struct intake *intake, struct slice start, struct error *err) {
@@ -138,7 +144,7 @@ static int decide(struct intake *intake, struct error *err) {
 
 static int deliver(struct intake *intake, const struct piece_result *result, struct error *err) {
     if (result->err.code)
-        return fail_at_line(result, intake->tally.lines, err);
+        return fail_at_line(intake, result, intake->tally.lines, err);
     tally_add(&intake->tally, &result->tally);
     intake->verbatim &= result->verbatim;
     if (intake->destination)
@@ -183,7 +189,7 @@ static int wait_for_more(struct intake *intake, struct error *err) {
         return 0;
     TRY(drain(intake, err));
     return fail(err, EFBIG, "line %" PRIu64 ": the row is longer than the limit of %zu MiB%s", intake->tally.lines + 1,
-                RECORD_MAX_BYTES / MIB, intake->dialect.is_csv ? "; is a quote left open?" : "");
+                RECORD_MAX_BYTES / MIB, intake->dialect.serde ? "" : "; is a quote left open?");
 }
 
 static bool sample_is_enough(const struct intake *intake) {
@@ -250,8 +256,7 @@ static int read_rest(struct intake *intake, struct error *err) {
     if (intake->tally.totals_line)
         return fail(err, EINVAL, "line %" PRIu64 ": this looks like a row of totals, not of data; remove it",
                     intake->tally.totals_line);
-    if (intake->known && !intake->dialect.is_csv && intake->tally.rows &&
-        intake->tally.short_rows == intake->tally.rows)
+    if (intake->known && intake->dialect.serde && intake->tally.rows && intake->tally.short_rows == intake->tally.rows)
         return fail(err, EINVAL, "line 1: no row has the table's %zu fields; copy its rows with INSERT ... SELECT",
                     intake->target->columns.count);
     if (!intake->destination || intake->target->layout.read.skip_footer == 0)

@@ -44,9 +44,13 @@ uint64_t json_names_count_unknown(struct json_names *names, struct slice lines) 
     return unknown;
 }
 
-bool json_line_is_object(struct slice line) {
+bool json_is_nested_value(struct slice text) {
     struct slice value;
-    return slice_starts_with(slice_trim(line), SLICE("{")) && json_take_value(&line, &value) && line.size == 0;
+    return json_take_value(&text, &value) && text.size == 0 && (value.data[0] == '{' || value.data[0] == '[');
+}
+
+bool json_line_is_object(struct slice line) {
+    return slice_starts_with(slice_trim(line), SLICE("{")) && json_is_nested_value(line);
 }
 
 bool json_line_names_a_column(struct arena *arena, struct column_list columns, struct slice line) {

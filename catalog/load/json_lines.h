@@ -3,6 +3,7 @@
 
 #include "catalog/load/target.h"
 
+bool json_is_nested_value(struct slice text);
 bool json_line_is_object(struct slice line);
 bool json_line_names_a_column(struct arena *arena, struct column_list columns, struct slice line);
 /* Fails if the lines have members that are no columns and never name some column, as after a slip in a name. */

@@ -64,13 +64,22 @@ static size_t find_header_line(const struct outline *outline) {
     return first;
 }
 
-/* A separator that splits the rows, from the earliest line on, into the most fields. */
+static bool is_regular(const struct outline *outline) {
+    size_t usual = 0;
+    for (size_t i = outline->header; i < outline->count; i++)
+        usual += outline->lines[i].fields == outline->usual_fields;
+    return usual * 4 >= (outline->count - outline->header) * 3;
+}
+
+/* A separator that gives a header of words, splits the rows alike, from the earliest line on, into the most fields. */
 static bool is_better(const struct outline *a, const struct outline *b) {
     if (a->usual_fields < 2 || b->usual_fields < 2)
         return a->usual_fields > MAX(b->usual_fields, 1) || b->count == 0;
     const struct shape *of_a = &a->lines[a->header], *of_b = &b->lines[b->header];
     if (of_a->holds_value != of_b->holds_value)
         return of_b->holds_value;
+    if (is_regular(a) != is_regular(b))
+        return is_regular(a);
     return of_a->start != of_b->start ? of_a->start < of_b->start : a->usual_fields > b->usual_fields;
 }
 

@@ -132,11 +132,6 @@ static int read_csv(struct piece_worker *worker, struct chunk *chunk, struct tal
     return 0;
 }
 
-static bool needs_splitter(const struct dialect *dialect, struct slice text) {
-    return dialect->is_csv && (!dialect->serde || memchr(text.data, '"', text.size) ||
-                               memmem(text.data, text.size, dialect->header.data, dialect->header.size));
-}
-
 /* "Total", with gaps where a sum makes no sense. */
 static bool is_totals_row(const struct csv_record *record, size_t width) {
     static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
@@ -164,16 +159,14 @@ static void look_for_totals(struct piece_worker *worker, struct slice text, stru
 static int read_text(struct piece_worker *worker, struct chunk *chunk, struct tally *tally, struct error *err) {
     const struct dialect *dialect = worker->recipe->dialect;
     struct slice text = chunk->text;
-    if (dialect->is_csv || dialect->reencode)
+    if (!dialect->serde || dialect->reencode)
         TRY(require_utf8(text, tally, err));
-    if (needs_splitter(dialect, text)) {
-        TRY(read_csv(worker, chunk, tally, err));
-    } else {
+    if (dialect->serde) {
         TRY(drop_carriage_returns(worker, &chunk->text, tally, err));
-        TRY(read_records(worker, chunk, tally, err));
+        return read_records(worker, chunk, tally, err);
     }
-    if (dialect->is_csv)
-        look_for_totals(worker, text, tally);
+    TRY(read_csv(worker, chunk, tally, err));
+    look_for_totals(worker, text, tally);
     return 0;
 }
 

@@ -40,6 +40,13 @@ static int date_order_of(const struct properties *settings, const struct propert
     return fail(err, EINVAL, DATE_ORDER_SETTING " must be ymd, dmy or mdy, not \"%s\"", order);
 }
 
+/* As the mount shows a table that has no files. */
+static const struct storage *tab_separated(struct arena *arena) {
+    struct storage *storage = ARENA_NEW(arena, struct storage);
+    properties_set(arena, &storage->serde_properties, "field.delim", SLICE("\t"));
+    return storage;
+}
+
 int target_prepare(struct arena *arena, const struct load_request *request, struct target *target, struct error *err) {
     const struct table *table = request->table;
     *target = (struct target){.request = *request};
@@ -55,7 +62,7 @@ int target_prepare(struct arena *arena, const struct load_request *request, stru
         LIST_PUSH(arena, &target->columns, *column);
     for (size_t key = target->fixed_key_count; key < table->partition_keys.count; key++)
         LIST_PUSH(arena, &target->columns, table->partition_keys.items[key]);
-    target->storage = storage_of(table, target->partition);
+    target->storage = table->handler ? tab_separated(arena) : storage_of(table, target->partition);
 
     TRY(file_layout_open(arena, table, target->storage, &target->layout, err));
     target->header_lines = target->layout.read.skip_header;

@@ -1,6 +1,7 @@
 #include "catalog/table/store.h"
 
 #include "catalog/meta/model.h"
+#include "catalog/table/hbase/hbase.h"
 
 static int fail_no_store(const struct table *table, struct error *err) {
     return fail(err, EOPNOTSUPP, "%s.%s has no stored rows", table->database, table->name);
@@ -10,14 +11,14 @@ int table_scan_open(struct arena *arena, const struct scan_request *request, str
                     struct error *err) {
     if (table_has_files(request->table))
         return file_scan_open(arena, request, out, err);
-    return fail_no_store(request->table, err);
+    return request->table->handler ? hbase_scan_open(arena, request, out, err) : fail_no_store(request->table, err);
 }
 
 int table_writer_open(struct arena *arena, const struct table_write *request, struct table_writer **out,
                       struct error *err) {
     if (table_has_files(request->table))
         return file_write_open(arena, request, out, err);
-    return fail_no_store(request->table, err);
+    return request->table->handler ? hbase_write_open(arena, request, out, err) : fail_no_store(request->table, err);
 }
 
 size_t table_scan_splits(const struct table_scan *scan) {

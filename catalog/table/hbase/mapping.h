@@ -1,0 +1,40 @@
+/* hbase.columns.mapping and its companion properties: where each of a table's columns lies in an HBase row. */
+#pragma once
+
+#include "catalog/meta/model.h"
+#include "catalog/table/hbase/cells.h"
+
+#define HBASE_URL_PROPERTY "hivefs.hbase.url"
+#define HBASE_NAME_PROPERTY "hbase.table.name"
+
+enum mapped_kind { MAPPED_KEY, MAPPED_TIMESTAMP, MAPPED_CELL, MAPPED_FAMILY };
+
+struct mapped_column {
+    enum mapped_kind kind;
+    struct column column;
+    const char *cell;   /* "family:qualifier"; for a MAP, what its cells' columns start with */
+    size_t hidden_size; /* how much of that a MAP's keys leave out */
+    bool binary, binary_keys;
+};
+
+struct mapping {
+    const char *table_name; /* in HBase */
+    const char *url;        /* NULL for the embedded store */
+    struct properties properties;
+    LIST_OF(struct mapped_column);
+    size_t key; /* which of them */
+    struct families families;
+    struct slice null_text;
+};
+
+/* EINVAL says what is wrong with the definition. */
+MUST_CHECK int mapping_read(struct arena *arena, const struct table *table, struct mapping *mapping, struct error *err);
+/* `settings` may be NULL. */
+MUST_CHECK int mapping_open_store(struct arena *arena, const struct mapping *mapping, struct warehouse *warehouse,
+                                  const struct properties *settings, struct cell_store **out, struct error *err);
+
+static inline bool mapped_column_holds(const struct mapped_column *mapped, struct slice column) {
+    if (mapped->kind == MAPPED_FAMILY)
+        return slice_starts_with(column, slice_of(mapped->cell));
+    return mapped->kind == MAPPED_CELL && slice_equal(column, slice_of(mapped->cell));
+}
