@@ -24,6 +24,11 @@
         (member) = (value); \
     } while (0)
 #define NONE(T) ((struct T){0})
+
+static void refuse_constraint(struct parser *parser, struct token first) {
+    parser_fail(parser, EOPNOTSUPP, first.offset,
+                "constraints and defaults are not supported, as nothing would enforce them; add DISABLE after this one");
+}
 }
 
 %code {
@@ -178,7 +183,7 @@ opt_columns ::= column_group(C). { S->columns = C; }
 column_constraint ::= .
 column_constraint ::= constraint_name column_rule(R) enforcement(E). {
     if (E)
-        parser_refuse(p, R.offset, "a constraint or default that is not marked DISABLE");
+        refuse_constraint(p, R);
 }
 column_rule(A) ::= NOT(A) NULL.
 column_rule(A) ::= PRIMARY(A) KEY.
@@ -188,7 +193,7 @@ column_rule(A) ::= CHECK(A) Open expr Close.
 column_rule(A) ::= DEFAULT(A) operand.
 table_constraint ::= table_rule(R) enforcement(E). {
     if (E)
-        parser_refuse(p, R.offset, "a constraint that is not marked DISABLE");
+        refuse_constraint(p, R);
 }
 table_rule(A) ::= PRIMARY(A) KEY name_group.
 table_rule(A) ::= UNIQUE(A) name_group.

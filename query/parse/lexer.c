@@ -154,6 +154,8 @@ static int refuse(struct slice text, int64_t offset, struct error *err) {
     const char *advice = "";
     if (length == 3 && memmem("‘’“”", strlen("‘’“”"), text.data, length))
         advice = "; use straight quotes, ' or \"";
+    else if (length == 3 && memmem("；，（）：＝", strlen("；，（）：＝"), text.data, length))
+        advice = "; use ASCII punctuation";
     else if (first >= 0x80)
         advice = "; a name that is not ASCII needs `backticks`";
     return fail_at(err, EINVAL, offset, "syntax error: unexpected character %.*s%s", (int)length, text.data, advice);

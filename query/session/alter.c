@@ -136,7 +136,7 @@ static int change_storage(struct run *run, struct storage *storage, const char *
     TRY(storage_apply(run, statement->storage, statement->row_format, storage, err));
     LIST_EACH (property, &statement->properties)
         properties_unset(&storage->serde_properties, property->name);
-    return statement->location ? storage_path(run, statement->location, location, err) : 0;
+    return statement->location ? storage_path(run, statement->location, PATH_ON_CLUSTER, location, err) : 0;
 }
 
 int run_alter_storage(struct run *run, struct error *err) {

@@ -9,7 +9,7 @@ int run_create_database(struct run *run, struct error *err) {
     if (code == ENOENT) {
         struct database *database = ARENA_NEW(run->arena, struct database);
         *database = (struct database){statement->name.text, statement->comment, .properties = statement->properties};
-        TRY(storage_path(run, statement->location, &database->location, err));
+        TRY(storage_path(run, statement->location, PATH_ON_CLUSTER, &database->location, err));
         TRY(txn_create_database(run->txn, database, err));
         code = run_commit(run, err); /* another process may have got there first */
     } else if (!code) {
@@ -25,7 +25,7 @@ int run_alter_database(struct run *run, struct error *err) {
     changed->properties = sorted_properties(run->arena, &database->properties);
     properties_set_all(run->arena, &changed->properties, &run->statement->properties);
     if (run->statement->location)
-        TRY(storage_path(run, run->statement->location, &changed->location, err));
+        TRY(storage_path(run, run->statement->location, PATH_ON_CLUSTER, &changed->location, err));
     txn_alter_database(run->txn, changed);
     return 0;
 }

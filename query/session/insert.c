@@ -123,7 +123,9 @@ static int check_outside_tables(struct run *run, const char *path, struct error 
 static int prepare_directory(struct run *run, const struct ast_insert *insert, struct write *write, struct error *err) {
     if (insert->columns.count)
         return fail_at(err, EINVAL, insert->columns.items[0].offset, "a directory has no columns to list");
-    TRY(at_offset(storage_path(run, insert->directory, &write->directory, err), insert->offset, err));
+    TRY(at_offset(
+        storage_path(run, insert->directory, insert->local ? PATH_ON_CLIENT : PATH_ON_CLUSTER, &write->directory, err),
+        insert->offset, err));
     TRY(at_offset(check_outside_tables(run, write->directory, err), insert->offset, err));
     TRY(storage_apply(run, insert->storage, insert->row_format, &write->storage, err));
     write->bound->sink_takes_text = write->storage.serde == SERDE_DELIMITED;

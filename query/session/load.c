@@ -90,7 +90,8 @@ static int find_sources(struct search *search, const char *partition, struct err
     struct run *run = search->run;
     const char *pattern;
     struct mountpoint mount;
-    TRY(local_path(run->session, run->arena, run->statement->text, &pattern, err));
+    TRY(local_path(run->session, run->arena, run->statement->text,
+                   run->statement->local ? PATH_ON_CLIENT : PATH_ON_CLUSTER, &pattern, err));
     if (mountpoint_find(run->arena, pattern, &mount) && !mount.mounted)
         pattern = path_behind_mount(run->arena, pattern);
     if (access(pattern, F_OK) == 0 || errno != ENOENT) {

@@ -29,7 +29,7 @@ static int partition_location(struct run *run, const struct table *table, const 
                               struct error *err) {
     if (given && given[0] && given[0] != '/' && !strstr(given, ":/"))
         given = arena_printf(run->arena, "file:%s/%s", table->directory, given);
-    return storage_path(run, given, out, err);
+    return storage_path(run, given, PATH_ON_CLUSTER, out, err);
 }
 
 int run_add_partitions(struct run *run, struct error *err) {
@@ -52,18 +52,20 @@ int run_drop_partitions(struct run *run, struct error *err) {
     const struct table *table;
     struct map *dropped = map_in(run->arena);
     TRY(find_partitioned_table(run, statement->table, &table, err));
+    struct partition_pointers matches;
     LIST_EACH (spec, &statement->partitions) {
-        struct partition_pointers matches;
         LIST_EACH (key, spec)
             if (!key->value)
                 return fail_at(err, EINVAL, key->name.offset, "partition key \"%s\" needs a value", key->name.text);
-        TRY((ignores_missing(run) ? spec_matches : spec_existing)(run, table, spec, &matches, err));
-        LIST_EACH (match, &matches) {
-            void **seen = map_put(dropped, slice_of((*match)->name));
-            if (!*seen)
-                txn_drop_partition(run->txn, table, (*match)->name, DROP_ALL);
-            *seen = dropped;
-        }
+        if (!ignores_missing(run))
+            TRY(spec_existing(run, table, spec, &matches, err));
+    }
+    TRY(spec_matches_any(run, table, statement->partitions.items, statement->partitions.count, &matches, err));
+    LIST_EACH (match, &matches) {
+        void **seen = map_put(dropped, slice_of((*match)->name));
+        if (!*seen)
+            txn_drop_partition(run->txn, table, (*match)->name, DROP_ALL);
+        *seen = dropped;
     }
     run->summary = arena_printf(run->arena, "%zu partition%s dropped", dropped->count, dropped->count == 1 ? "" : "s");
     return 0;

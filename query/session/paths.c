@@ -39,11 +39,12 @@ static size_t scheme_length(const char *uri) {
     return length && strncmp(uri + length, ":/", 2) == 0 ? length : 0;
 }
 
-int local_path(struct session *session, struct arena *arena, const char *given, const char **out, struct error *err) {
+int local_path(struct session *session, struct arena *arena, const char *given, enum path_side side, const char **out,
+               struct error *err) {
     struct slice scheme = {given, scheme_length(given)};
     if (!given[0])
         return fail(err, EINVAL, "the path is empty");
-    if ((*out = mapped_path(session, arena, given)))
+    if ((scheme.size || side == PATH_ON_CLUSTER) && (*out = mapped_path(session, arena, given)))
         return 0;
     if (!scheme.size) {
         const char *directory = session->options.directory;
@@ -65,11 +66,11 @@ const char *path_behind_mount(struct arena *arena, const char *path) {
     return path_resolve(arena, path);
 }
 
-int storage_path(struct run *run, const char *given, const char **out, struct error *err) {
+int storage_path(struct run *run, const char *given, enum path_side side, const char **out, struct error *err) {
     *out = NULL;
     if (!given)
         return 0;
-    TRY(local_path(run->session, run->arena, given, out, err));
+    TRY(local_path(run->session, run->arena, given, side, out, err));
     *out = path_behind_mount(run->arena, *out);
     return 0;
 }

@@ -46,7 +46,7 @@ static int add_file(struct run *run, const char *given, struct error *err) {
     const char *path;
     struct stat status;
     int from, to;
-    TRY(local_path(session, run->arena, given, &path, err));
+    TRY(local_path(session, run->arena, given, PATH_ON_CLIENT, &path, err));
     TRY(io_open(run->arena, path, O_RDONLY, &from, err));
     if (!session->added_directory)
         TRY(make_added_directory(session, err));

@@ -92,13 +92,17 @@ MUST_CHECK int find_column(struct run *run, const struct table *table, struct co
 struct column_list all_columns(struct arena *arena, const struct table *table);
 
 /* paths.c */
-/* Absolute and local, with any URI's prefix mapped. */
-MUST_CHECK int local_path(struct session *session, struct arena *arena, const char *given, const char **out,
-                          struct error *err);
+/* Where Hive would look for a path that has no scheme. Only the cluster's are mapped. */
+enum path_side { PATH_ON_CLUSTER, PATH_ON_CLIENT };
+
+/* The path that a path or URI stands for on this machine. */
+MUST_CHECK int local_path(struct session *session, struct arena *arena, const char *given, enum path_side side,
+                          const char **out, struct error *err);
 /* The path in the warehouse that one under a mountpoint stands for; any other as it is. */
 const char *path_behind_mount(struct arena *arena, const char *path);
 /* Both of those: for a LOCATION or a directory to write. NULL gives NULL. */
-MUST_CHECK int storage_path(struct run *run, const char *given, const char **out, struct error *err);
+MUST_CHECK int storage_path(struct run *run, const char *given, enum path_side side, const char **out,
+                            struct error *err);
 /* What follows "directory/" in the path, or NULL if it lies elsewhere. */
 const char *path_below(const char *path, const char *directory);
 const char *without_quotes(struct arena *arena, struct slice path);
@@ -166,7 +170,10 @@ struct partition_pointers {
  */
 MUST_CHECK int spec_matches(struct run *run, const struct table *table, const struct ast_partition *spec,
                             struct partition_pointers *out, struct error *err);
-/* Likewise, but a clause that picks out nothing is an error. */
+/* For several clauses, of which more than one may pick out a partition. */
+MUST_CHECK int spec_matches_any(struct run *run, const struct table *table, const struct ast_partition *specs,
+                                size_t count, struct partition_pointers *out, struct error *err);
+/* As spec_matches, but a clause that picks out nothing is an error. */
 MUST_CHECK int spec_existing(struct run *run, const struct table *table, const struct ast_partition *spec,
                              struct partition_pointers *out, struct error *err);
 

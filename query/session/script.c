@@ -159,7 +159,7 @@ int session_run_file(struct session *session, const char *path, struct error *er
     struct arena arena = {0};
     const char *local;
     int fd, code;
-    if (!(code = local_path(session, &arena, path, &local, err)) &&
+    if (!(code = local_path(session, &arena, path, PATH_ON_CLIENT, &local, err)) &&
         !(code = io_open(&arena, local, O_RDONLY, &fd, err)))
         code = run_descriptor(&arena, session, fd, path, err);
     arena_free(&arena);

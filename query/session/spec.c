@@ -152,22 +152,54 @@ static int common_branch(struct run *run, const struct table *table, const struc
     return 0;
 }
 
-int spec_matches(struct run *run, const struct table *table, const struct ast_partition *spec,
-                 struct partition_pointers *out, struct error *err) {
-    struct ast_expr *condition;
+/* Spares listing them all, when the clause spells out one that exists. */
+static const struct partition *find_by_name(struct run *run, const struct table *table,
+                                            const struct ast_partition *spec) {
+    const struct partition *partition;
+    const char *name;
+    struct error ignored;
+    if (spec->count != table->partition_keys.count || spec_whole_name(run, table, spec, &name, &ignored) ||
+        snapshot_partition(run->snapshot, run->arena, table, name, &partition, &ignored))
+        return NULL;
+    return partition;
+}
+
+static int add_matches(struct run *run, const struct table *table, const char *branch, const struct ast_expr *condition,
+                       struct partition_pointers *out, struct error *err) {
     struct partition_list partitions = {0};
-    const char *branch;
-    *out = (struct partition_pointers){0};
-    TRY(spec_condition(run, table, spec, &condition, err));
-    if (!table->partition_keys.count) {
-        LIST_PUSH(run->arena, out, NULL);
-        return 0;
-    }
-    TRY(common_branch(run, table, spec, &branch, err));
+    size_t earlier = out->count;
     TRY(snapshot_partitions(run->snapshot, run->arena, table, branch, &partitions, err));
     LIST_EACH (partition, &partitions)
         LIST_PUSH(run->arena, out, partition);
-    return condition ? bind_filter_partitions(&run->binding, table, condition, out->items, &out->count, err) : 0;
+    if (condition && partitions.count)
+        TRY(bind_filter_partitions(&run->binding, table, condition, out->items + earlier, &partitions.count, err));
+    out->count = earlier + partitions.count;
+    return 0;
+}
+
+int spec_matches_any(struct run *run, const struct table *table, const struct ast_partition *specs, size_t count,
+                     struct partition_pointers *out, struct error *err) {
+    struct ast_expr *any = new_expr(run, (struct ast_expr){AST_OR, .offset = specs->offset});
+    *out = (struct partition_pointers){0};
+    for (const struct ast_partition *spec = specs; spec < specs + count; spec++) {
+        struct ast_expr *condition;
+        const char *branch;
+        TRY(spec_condition(run, table, spec, &condition, err));
+        TRY(common_branch(run, table, spec, &branch, err));
+        const struct partition *named = condition ? find_by_name(run, table, spec) : NULL;
+        if (named || !table->partition_keys.count)
+            LIST_PUSH(run->arena, out, named);
+        else if (branch[0] || !condition)
+            TRY(add_matches(run, table, branch, condition, out, err));
+        else /* one listing of the whole table serves them all */
+            LIST_PUSH(run->arena, &any->args, condition);
+    }
+    return any->args.count ? add_matches(run, table, "", any->args.count > 1 ? any : any->args.items[0], out, err) : 0;
+}
+
+int spec_matches(struct run *run, const struct table *table, const struct ast_partition *spec,
+                 struct partition_pointers *out, struct error *err) {
+    return spec_matches_any(run, table, spec, 1, out, err);
 }
 
 int spec_existing(struct run *run, const struct table *table, const struct ast_partition *spec,

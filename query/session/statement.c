@@ -193,7 +193,11 @@ int run_statement(struct session *session, struct arena *arena, struct slice tex
     struct ast_statement *statement;
     if (session->output->starting)
         session->output->starting(session->output, slice_trim(lexer_skip_blanks(text)));
-    TRY(parse_statement(arena, text, &statement, err));
+    if (parse_statement(arena, text, &statement, err)) {
+        if (!session->options.unlogged)
+            warehouse_log(session->options.warehouse, "a statement was refused: %s", err->message);
+        return err->code;
+    }
     struct run *run = ARENA_NEW(arena, struct run);
     *run = (struct run){.session = session,
                         .arena = arena_child(arena),

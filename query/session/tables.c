@@ -90,7 +90,7 @@ static int define_table(struct run *run, struct table *table, struct bound_query
     if (statement->buckets)
         TRY(table_set_buckets(run, table, err));
     TRY(table_set_properties(run, table, err));
-    TRY(storage_path(run, statement->location, &table->location, err));
+    TRY(storage_path(run, statement->location, PATH_ON_CLUSTER, &table->location, err));
     if (table->handler)
         TRY(at_offset(define_handler(run, table, err), statement->storage->offset, err));
     if (!statement->other.name)

@@ -14,7 +14,7 @@ static int check_sources(struct run *run, const struct table *view, struct error
 
 static int define_view(struct run *run, struct table *view, struct error *err) {
     const struct ast_statement *statement = run->statement;
-    run->binding.macros = (struct macro_list){0}; /* they end with the session, and the view does not */
+
     TRY(bind_view(&run->binding, statement->query, run->text, &view->columns, &view->view_text, err));
     TRY(at_offset(check_sources(run, view, err), statement->query->offset, err));
     if (statement->columns.count && statement->columns.count != view->columns.count)

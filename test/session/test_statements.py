@@ -164,3 +164,23 @@ def test_history_shows_what_it_costs(tables):
     assert ("default.t", "3", "4") in tables.rows("SHOW HISTORY")
     assert column(tables, "ALTER TABLE t EXECUTE ROLLBACK(2); SELECT name FROM t") == ["a"]
     assert column(tables, "DROP TABLE p; UNDROP TABLE p; SELECT count(*) FROM p") == ["3"]
+
+
+def test_a_path_with_no_scheme_is_mapped_unless_it_is_local(tables, tmp_path):
+    (tmp_path / "hdfs").mkdir()
+    (tmp_path / "hdfs" / "a").write_text("2,b\n")
+    (tmp_path / "a").write_text("3,c\n")
+    loads = f"LOAD DATA INPATH '/a' INTO TABLE t; LOAD DATA LOCAL INPATH '{tmp_path}/a' INTO TABLE t"
+    assert column(tables, f"SET hivefs.path.map=/={tmp_path}/hdfs; {loads}; SELECT sum(id) FROM t") == ["6"]
+
+
+def test_dropping_partitions_by_several_clauses(tables):
+    clauses = "PARTITION (hour > 9), PARTITION (day='mon', hour='10'), PARTITION (day='tue'), PARTITION (hour=1)"
+    assert column(tables, f"ALTER TABLE p DROP {clauses}; SHOW PARTITIONS p") == ["day=mon/hour=9"]
+
+
+def test_statements_are_logged_without_their_properties(tables):
+    tables.run("ALTER TABLE t SET TBLPROPERTIES ('password'='hunter2'); SET x.password=hunter2; SELECT * FROM p")
+    tables.error("INSERT INTO missing SELECT 1")
+    log = (tables.path / ".hivefs" / "log").read_text()
+    assert "SELECT * FROM p: 3 rows" in log and "INSERT INTO missing SELECT 1: failed" in log and "hunter2" not in log
