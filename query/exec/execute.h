@@ -8,7 +8,8 @@ struct execute_options {
     /* The engine reads hivefs.threads, hivefs.batch.rows and hivefs.memory.budget from these. */
     const struct properties *settings;
     const char *spill_directory;  /* on a disk; files there have no names */
-    const char *script_directory; /* put first on a TRANSFORM script's PATH and made its working directory; or NULL */
+    const char *script_directory; /* where a TRANSFORM script runs, or NULL */
+    bool script_directory_on_path;
     struct monitor *monitor;
 };
 

@@ -46,6 +46,7 @@ static void stop_process(void *resource) {
 static int start_process(struct script *script, struct error *err) {
     const struct step *step = script->step;
     const char *directory = step->execution->options->script_directory;
+    bool on_path = step->execution->options->script_directory_on_path;
     int ends[2];
     if (lseek(script->input_fd, 0, SEEK_SET) < 0 || pipe2(ends, O_CLOEXEC) != 0)
         return fail_errno(err, "could not start TRANSFORM");
@@ -68,7 +69,7 @@ static int start_process(struct script *script, struct error *err) {
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    char *command = arena_printf(step->arena, "%s%s", directory ? "PATH=$PWD:$PATH; " : "", step->plan->script.command);
+    char *command = arena_printf(step->arena, "%s%s", on_path ? "PATH=$PWD:$PATH; " : "", step->plan->script.command);
     errno =
         posix_spawn(&script->process, "/bin/sh", &actions, &attributes, (char *[]){"sh", "-c", command, NULL}, environ);
     int code = errno ? fail_errno(err, "could not start TRANSFORM") : 0;

@@ -7,6 +7,7 @@ int run_jobs(struct run *run, struct execute_job *jobs, size_t count, struct err
         .settings = &session->settings,
         .spill_directory = arena_printf(run->arena, "%s/" WAREHOUSE_STATE, warehouse_path(session->options.warehouse)),
         .script_directory = session->added_directory ? session->added_directory : session->options.directory,
+        .script_directory_on_path = session->added_directory != NULL,
         .monitor = &session->monitor,
     };
     if (!setting_is(session, "hive.execution.engine", "spark") || run->statement->kind == AST_ANALYZE)
