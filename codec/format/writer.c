@@ -7,7 +7,12 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-enum { WRITE_BACK_BYTES = 4 * MIB, BLOCK_MAX_TEXT_BYTES = RECORD_MAX_BYTES + 4 * MIB };
+enum {
+    WRITE_BACK_UNIT = 64 * KIB,
+    LEAST_WRITE_BACK = 256 * KIB,
+    MOST_WRITE_BACK = 4 * MIB,
+    BLOCK_MAX_TEXT_BYTES = RECORD_MAX_BYTES + 4 * MIB
+};
 
 struct file_writer {
     const char *name;
@@ -97,9 +102,9 @@ int file_writer_append(struct file_writer *writer, int fd, const struct block *b
     summary->stored_size += block->stored.size;
     summary->text_size += block->text_size;
     summary->rows += block->rows;
-    /* Write-back stays behind the pages that other threads may still be filling. */
-    bool write_back = offset >= unwritten + 2 * WRITE_BACK_BYTES;
-    uint64_t settled = write_back ? (offset - WRITE_BACK_BYTES) / MIB * MIB : unwritten;
+    /* The steps grow with the file, so that hundreds of small ones also reach the disk while they are written. */
+    bool write_back = offset >= unwritten + MIN(MAX(unwritten / 4, LEAST_WRITE_BACK), MOST_WRITE_BACK);
+    uint64_t settled = write_back ? offset / WRITE_BACK_UNIT * WRITE_BACK_UNIT : unwritten;
     writer->written_back = settled;
     pthread_mutex_unlock(&writer->lock);
 

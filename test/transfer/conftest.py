@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+from signal import SIGKILL, SIGQUIT
 
 import pytest
 from harness import HIVEFS, run, split_rows
@@ -58,7 +59,7 @@ def server_directory(owner):
 
 
 @contextmanager
-def serving(command, ping, **options):
+def serving(command, ping, stop, **options):
     server = subprocess.Popen([str(word) for word in command], stderr=subprocess.DEVNULL, **options)
     try:
         deadline = time.monotonic() + 60
@@ -67,7 +68,7 @@ def serving(command, ping, **options):
             time.sleep(0.1)
         yield
     finally:
-        server.terminate()
+        server.send_signal(stop)
         server.wait()
 
 
@@ -84,7 +85,7 @@ def postgresql_server():
         settings = ["-F", "-h", "127.0.0.1", "-p", port, "-k", home, "-c", "timezone=America/Denver"]
         client = [programs / "psql", "-XqAt", "-F\t", "-vON_ERROR_STOP=1", "-h", home, "-p", port]
         admin = [*client, "-U", "postgres", "-c"]
-        with serving([programs / "postgres", "-D", home / "data", *settings], [*admin, "SELECT 1"], **options):
+        with serving([programs / "postgres", "-D", home / "data", *settings], [*admin, "SELECT 1"], SIGQUIT, **options):
             run(*admin, f"CREATE USER etl PASSWORD '{PASSWORD}'")
             yield port, client
 
@@ -96,19 +97,26 @@ def mariadb_server():
         pytest.skip("MariaDB is missing: run test/peers/install-databases")
     port = free_port()
     with server_directory("mysql") as (home, options):
-        data = ["--no-defaults", f"--datadir={home}/data", "--innodb-log-file-size=8M"]
+        data = [
+            "--no-defaults",
+            f"--datadir={home}/data",
+            "--innodb-file-per-table=0",
+            "--innodb-log-file-size=8M",
+            "--debug-no-sync",
+            "--innodb-flush-method=nosync",
+        ]
         run("mariadb-install-db", *data, "--auth-root-authentication-method=normal", "--skip-test-db", **options)
         settings = [f"--port={port}", "--bind-address=127.0.0.1", f"--socket={home}/socket", "--skip-name-resolve"]
         client = ["mariadb", "--no-defaults", "-NBr", "--default-character-set=utf8mb4", "-uroot", f"-S{home}/socket"]
-        with serving(["/usr/sbin/mariadbd", *data, *settings], [*client, "-e", "SELECT 1"], **options):
+        with serving(["/usr/sbin/mariadbd", *data, *settings], [*client, "-e", "SELECT 1"], SIGKILL, **options):
             run(*client, "-e", f"GRANT ALL ON *.* TO etl@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'")
             yield port, client
 
 
 @pytest.fixture
 def postgresql(postgresql_server, warehouse):
-    (port, client), name = postgresql_server, next(names)
-    run(*client, "-U", "postgres", "-c", f"CREATE DATABASE {name} OWNER etl")
+    (port, client), name = postgresql_server, "postgres"
+    run(*client, "-U", "postgres", "-c", "DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION etl")
 
     def execute(sql):
         return split_rows(run(*client, "-U", "etl", name, input=f"SET client_encoding = 'UTF8'; {sql}").stdout)
