@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 enum { POLL_MILLISECONDS = 50, POLLS_BEFORE_KILL = 200, REASON_BYTES = 600 };
+#define EXCEPTION "Exception: "
+#define UNREACHABLE "All masters are unresponsive"
 
 /* These come after the user's settings and Spark's own files, since results depend on them. */
 static const char *const required_settings[] = {
@@ -24,6 +26,8 @@ static const char *const required_settings[] = {
     "spark.sql.mapKeyDedupPolicy=LAST_WIN",
     "spark.sql.decimalOperations.allowPrecisionLoss=true",
     "spark.sql.legacy.timeParserPolicy=CORRECTED",
+    "spark.sql.parquet.datetimeRebaseModeInWrite=CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite=CORRECTED",
     "spark.sql.files.ignoreCorruptFiles=false",
     "spark.sql.files.ignoreMissingFiles=false",
     "spark.files.ignoreCorruptFiles=false",
@@ -115,29 +119,29 @@ static int await_driver(pid_t driver, struct monitor *monitor) {
     return status;
 }
 
-/* How likely a line of the log is to be the reason: a query's own error, a Java exception, or any complaint. */
+/* How likely a line of the log is to be the reason. The last line of the highest rank is taken, which in a chain of
+ * Java exceptions is the first cause. */
 static int rank_of(struct slice line) {
-    static const char *const signs[] = {"", " ERROR ", "Exception: ", "All masters are unresponsive",
-                                        "Job aborted due to"};
-    if (line.size > 1 && line.data[0] == '[' && line.data[1] >= 'A' && line.data[1] <= 'Z')
-        return COUNT_OF(signs);
-    int rank = COUNT_OF(signs) - 1;
-    while (!memmem(line.data, line.size, signs[rank], strlen(signs[rank])))
-        rank--;
-    return rank;
+    if (!line.size || line.data[0] == '\t')
+        return -1;
+    bool is_error_class = line.size > 1 && line.data[0] == '[' && line.data[1] >= 'A' && line.data[1] <= 'Z';
+    if (memmem(line.data, line.size, UNREACHABLE, strlen(UNREACHABLE)))
+        return 3;
+    if (is_error_class || slice_starts_with(line, SLICE("Caused by: ")))
+        return 2;
+    return memmem(line.data, line.size, EXCEPTION, strlen(EXCEPTION)) != NULL;
 }
 
 static struct slice reason_in(struct slice log) {
     struct slice best = SLICE("it gave no reason"), line;
     for (int best_rank = 0; slice_next_piece(&log, '\n', &line);) {
-        int rank = rank_of(line);
-        if (line.size && (rank > best_rank || best_rank == 0)) {
+        if (rank_of(line) >= best_rank) {
             best = line;
-            best_rank = rank;
+            best_rank = rank_of(line);
         }
     }
-    for (const char *cause; (cause = memmem(best.data, best.size, "Exception: ", strlen("Exception: ")));)
-        best = slice_skip(best, (size_t)(cause - best.data) + strlen("Exception: "));
+    for (const char *cause; (cause = memmem(best.data, best.size, EXCEPTION, strlen(EXCEPTION)));)
+        best = slice_skip(best, (size_t)(cause - best.data) + strlen(EXCEPTION));
     return (struct slice){best.data, MIN(best.size, REASON_BYTES)};
 }
 

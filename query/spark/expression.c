@@ -5,6 +5,8 @@
 
 static void put_constant(struct script *script, const struct type *type, const struct value *value) {
     char printed[PRINT_MAX_BYTES];
+    if (type->kind == TYPE_BOOLEAN && !value->null) /* some arguments must be bare literals */
+        return put(script, value->boolean ? "true" : "false");
     put(script, "CAST(");
     if (value->null) {
         put(script, "NULL");

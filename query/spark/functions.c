@@ -1,116 +1,27 @@
 /* The functions that Spark can compute as Hive does, and how to ask it. Any other is refused. */
+#include "query/func/time/zone.h"
 #include "query/spark/script.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 /* These have the same name, arguments and meaning there. */
-static const char *const alike[] = {
-    "abs",
-    "acos",
-    "array",
-    "asin",
-    "atan",
-    "avg",
-    "bin",
-    "bround",
-    "cbrt",
-    "ceil",
-    "collect_list",
-    "collect_set",
-    "concat",
-    "concat_ws",
-    "cos",
-    "cosh",
-    "count",
-    "covar_pop",
-    "covar_samp",
-    "crc32",
-    "cume_dist",
-    "date_format",
-    "datediff",
-    "dayofweek",
-    "degrees",
-    "dense_rank",
-    "exp",
-    "explode",
-    "find_in_set",
-    "first_value",
-    "floor",
-    "from_utc_timestamp",
-    "get_json_object",
-    "hex",
-    "initcap",
-    "inline",
-    "instr",
-    "isnotnull",
-    "isnull",
-    "json_tuple",
-    "last_day",
-    "last_value",
-    "length",
-    "levenshtein",
-    "ln",
-    "locate",
-    "log",
-    "log10",
-    "log2",
-    "lower",
-    "map",
-    "max",
-    "md5",
-    "min",
-    "months_between",
-    "negative",
-    "octet_length",
-    "percent_rank",
-    "percentile",
-    "posexplode",
-    "positive",
-    "power",
-    "quarter",
-    "radians",
-    "rand",
-    "rank",
-    "regexp_extract",
-    "regexp_replace",
-    "repeat",
-    "replace",
-    "reverse",
-    "round",
-    "row_number",
-    "sha1",
-    "sha2",
-    "shiftleft",
-    "shiftright",
-    "shiftrightunsigned",
-    "sign",
-    "sin",
-    "sinh",
-    "sort_array",
-    "space",
-    "split",
-    "stddev_samp",
-    "str_to_map",
-    "struct",
-    "substring_index",
-    "sum",
-    "tan",
-    "tanh",
-    "to_date",
-    "to_utc_timestamp",
-    "translate",
-    "upper",
-    "uuid",
-    "var_samp",
-    "weekofyear",
-};
+static const char alike[] =
+    "abs array atan avg bin bround ceil collect_list collect_set concat concat_ws cos cosh count covar_pop "
+    "covar_samp crc32 cume_dist datediff dayofweek degrees dense_rank exp explode find_in_set first_value floor "
+    "from_utc_timestamp get_json_object hex initcap inline instr isnotnull isnull json_tuple last_day last_value "
+    "length levenshtein ln locate log log10 log2 lower map max md5 min months_between negative octet_length "
+    "percent_rank percentile posexplode positive power quarter radians rand rank regexp_extract regexp_replace "
+    "repeat replace reverse round row_number sha1 sha2 shiftleft shiftright shiftrightunsigned sign sin sinh "
+    "sort_array space split stddev_samp struct substring_index sum tan tanh to_date to_utc_timestamp translate "
+    "upper uuid var_samp weekofyear";
 
 #define ANY_KIND TYPE_KIND_COUNT
 #define CLOCK_FIELD(name)                                                                                              \
     { name, 1, ANY_KIND, name "(try_cast($1 AS timestamp))" }
 #define OPERATOR(name)                                                                                                 \
     { name, 2, ANY_KIND, "$1 " name " $2" }
+#define SHIFTED(name)                                                                                                  \
+    {name, 1, ANY_KIND, "$N($1)$@"}, {name, 2, ANY_KIND, "$N($1, CAST($2 AS int))$@"}, {                               \
+        name, 3, ANY_KIND, "$N($1, CAST($2 AS int), $3)$@"                                                             \
+    }
 #define FROM_UNIX "date_format(from_utc_timestamp(timestamp_seconds($1), $Z), "
 
 /* $1 to $9 are arguments and $* all of them, $N is the function's name, $@ its FILTER or OVER clause, and $Z the
@@ -152,6 +63,11 @@ static const struct spelling {
     {"greatest", 0, ANY_KIND, "IF(exists(array($*), x -> x IS NULL), NULL, greatest($*))"},
     {"least", 0, ANY_KIND, "IF(exists(array($*), x -> x IS NULL), NULL, least($*))"},
     {"sqrt", 1, ANY_KIND, "IF($1 < 0, NULL, sqrt($1))"},
+    {"cbrt", 1, ANY_KIND, "power($1, 1D / 3D)"},
+    {"asin", 1, ANY_KIND, "IF(abs($1) > 1, NULL, asin($1))"},
+    {"acos", 1, ANY_KIND, "IF(abs($1) > 1, NULL, acos($1))"},
+    {"str_to_map", 0, ANY_KIND, "coalesce(str_to_map($*), map())"},
+    {"date_format", 2, ANY_KIND, "date_format(from_utc_timestamp(to_utc_timestamp($1, $Z), $Z), $2)"},
     {"index", 2, TYPE_ARRAY, "get($1, try_cast($2 AS int))"},
     {"index", 2, TYPE_MAP, "try_element_at($*)"},
     {"size", 1, ANY_KIND, "coalesce(size($1), -1)"},
@@ -180,10 +96,10 @@ static const struct spelling {
     {"unix_timestamp", 0, TYPE_TIMESTAMP, "unix_seconds(to_utc_timestamp($1, $Z))"},
     {"$sum0", 1, ANY_KIND, "coalesce(sum($1)$@, 0)"},
     {"variance", 1, ANY_KIND, "var_pop($1)$@"},
-    {"std", 1, ANY_KIND, "stddev_pop($1)$@"},
+    {"stddev", 1, ANY_KIND, "stddev_pop($1)$@"},
     {"ntile", 1, ANY_KIND, "ntile(CAST($1 AS int))$@"},
-    {"lag", 0, ANY_KIND, "lag($*)$@"},
-    {"lead", 0, ANY_KIND, "lead($*)$@"},
+    SHIFTED("lag"),
+    SHIFTED("lead"),
 };
 
 static const char *template_for(const char *name, struct expr_list args) {
@@ -193,23 +109,19 @@ static const char *template_for(const char *name, struct expr_list args) {
             return row->template;
     if (strcmp(name, "count") == 0 && !args.count)
         return "count(1)$@";
-    for (size_t i = 0; i < COUNT_OF(alike); i++)
-        if (strcmp(alike[i], name) == 0)
+    for (struct slice rest = slice_of(alike), word; slice_next_piece(&rest, ' ', &word);)
+        if (slice_is_word(word, name))
             return "$N($*)$@";
     return NULL;
 }
 
 /* Spark's own zone is UTC, as a TIMESTAMP has none. */
-static const char *session_zone(struct script *script) {
-    const char *zone = properties_get(script->options->engine.settings, "hive.local.time.zone", "LOCAL");
-    if (strcasecmp(zone, "LOCAL") != 0)
-        return zone;
-    char *link = arena_alloc(script->arena, PATH_MAX);
-    zone = getenv("TZ");
-    if (!zone || !*zone)
-        zone = readlink("/etc/localtime", link, PATH_MAX - 1) > 0 ? link : "UTC";
-    const char *directory = strstr(zone, "zoneinfo/");
-    return directory ? directory + strlen("zoneinfo/") : zone + (*zone == ':');
+static void put_session_zone(struct script *script) {
+    const struct zone *zone = NULL;
+    if (!script->code)
+        script->code = zone_load_local(script->arena, script->options->engine.settings, &zone, script->err);
+    if (!script->code)
+        put(script, "%q", slice_of(zone_name(zone)));
 }
 
 static void put_template(struct script *script, const char *template, const char *name, struct expr_list args,
@@ -222,7 +134,7 @@ static void put_template(struct script *script, const char *template, const char
         else if (*at == 'N')
             put(script, "%s", name);
         else if (*at == 'Z')
-            put(script, "%q", slice_of(session_zone(script)));
+            put_session_zone(script);
         else if (*at != '@')
             put(script, "%e", args.items[*at - '1']);
         else if (suffix)

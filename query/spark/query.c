@@ -185,7 +185,7 @@ static void put_shared(struct script *script, const struct plan *plan) {
     int64_t number = number_of(script, plan_input(plan), &is_new);
     if (is_new) {
         struct buffer *interrupted = statement_begin(script);
-        put(script, "CACHE TABLE shared%d AS %p", number, plan_input(plan));
+        put(script, "CREATE TABLE shared%d USING parquet AS %p", number, plan_input(plan));
         statement_end(script, interrupted);
     }
     put(script, "(");
