@@ -27,6 +27,9 @@ UNORDERED = [
     "BETWEEN 7 PRECEDING AND 2 FOLLOWING)",
     "SELECT id, count(*) OVER (PARTITION BY few ORDER BY amount DESC NULLS LAST RANGE BETWEEN 5 PRECEDING AND "
     "1 FOLLOWING) FROM a",
+    "SELECT id, row_number() OVER w, ntile(7) OVER w FROM a WINDOW w AS (ORDER BY word NULLS LAST, id)",
+    "SELECT id, rank() OVER w, round(cume_dist() OVER w * 60000) FROM a WINDOW w AS (ORDER BY amount NULLS LAST)",
+    "SELECT id, n FROM (SELECT *, row_number() OVER (ORDER BY word NULLS LAST, id) n FROM a) t WHERE n <= 20000",
     "SELECT id, word FROM (SELECT *, row_number() OVER (PARTITION BY many ORDER BY id DESC) n FROM a) t WHERE n <= 2",
     "SELECT id, word FROM (SELECT *, row_number() OVER (PARTITION BY few ORDER BY id DESC) n FROM a) t WHERE n = 1",
     "WITH t AS (SELECT many, max(word) w FROM a GROUP BY many) SELECT x.many, y.w FROM t x JOIN t y ON x.many "

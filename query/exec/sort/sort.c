@@ -12,11 +12,12 @@ static void *make_reader(void *owner, struct arena *arena) {
                           ((struct row_shape *)owner)->field_count - SORTED_FIRST_COLUMN);
 }
 
-static int put_out(void *context, struct worker *worker, char *const *rows, size_t total, struct error *err) {
+static int put_out(void *context, struct worker *worker, const struct piece *piece, struct error *err) {
     const struct ordering *ordering = context;
     struct row_reader *reader = lane_of(ordering->readers, worker);
-    for (size_t first = 0, count; first < total; first += count) {
-        count = MIN(total - first, ordering->step->execution->batch_rows);
+    char *const *rows = piece->rows;
+    for (size_t first = 0, count; first < piece->count; first += count) {
+        count = MIN(piece->count - first, ordering->step->execution->batch_rows);
         for (size_t i = 0; i < count; i++)
             row_prefetch(rows[first + i]);
         TRY(consumer_push(ordering->step->next, worker, row_reader_read(reader, rows + first, count), err));

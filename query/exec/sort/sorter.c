@@ -29,6 +29,7 @@ struct sorter {
     struct row_store *store;
     struct lanes *lanes;
     struct splitters splitters;
+    size_t rows, *piece_starts;
     struct block_list loaded;      /* the blocks that hold rows of the pieces... */
     size_t first_piece, end_piece; /* ...that are now being sorted */
 };
@@ -41,6 +42,7 @@ struct sorter_lane {
     size_t trim_at;           /* rows held; SIZE_MAX once trimming has stopped paying */
     struct buffer *threshold; /* empty, or a key that keep_first rows already precede */
     struct run_block_list spilled;
+    size_t spilled_rows;
     struct buffer *pieces; /* the addresses of rows, for each piece */
     size_t piece_count;
 };
@@ -100,7 +102,10 @@ static char **sort_entries(const struct sorter *sorter, struct sorter_lane *lane
 /* What decides a row's piece. */
 static struct slice cut_key(const struct sorter *sorter, const char *row) {
     const struct row_shape *shape = sorter->store->shape;
-    return sorter->request->whole_partitions ? sorted_partition(shape, row) : sorted_key(shape, row);
+    enum cut cut = sorter->request->cut;
+    return cut == CUT_ANYWHERE        ? sorted_key(shape, row)
+           : cut == CUT_BETWEEN_PEERS ? sorted_order(shape, row)
+                                      : sorted_partition(shape, row);
 }
 
 static struct slice copy_cut_key(const struct sorter *sorter, struct arena *arena, const char *row) {
@@ -148,6 +153,7 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker *work
     }
     store_release(sorter->store, old);
     store->rows = to_disk ? 0 : kept;
+    lane->spilled_rows += to_disk ? kept : 0;
     if (!to_disk)
         lane->trim_at = kept * 2 > held ? SIZE_MAX : MAX(lane->trim_at, kept * 4);
     return code;
@@ -248,14 +254,16 @@ static int sort_piece(void *context, struct worker *worker, size_t index, struct
         add_entries(lane, (char *const *)found->data, found->size / sizeof(char *));
         buffer_free(found);
     }
-    size_t count;
-    char **rows = sort_entries(sorter, lane, &count);
-    return sorter->request->take_piece(sorter->request->context, worker, rows, count, err);
+    const size_t *starts = sorter->piece_starts + sorter->first_piece + index;
+    struct piece piece = {sorter->store->shape, .before = starts[0], .after = sorter->rows - starts[1]};
+    piece.rows = sort_entries(sorter, lane, &piece.count);
+    return sorter->request->take_piece(sorter->request->context, worker, &piece, err);
 }
 
 static void choose_pieces(struct sorter *sorter, struct key_list samples) {
     const struct step *step = sorter->step;
     sorter->splitters = splitters_choose(step->arena, samples, BLOCKS_PER_PIECE);
+    sorter->piece_starts = ARENA_ARRAY(step->arena, size_t, sorter->splitters.keys.count + 2);
     for (size_t i = 0; i < step->execution->threads; i++) {
         struct sorter_lane *lane = lane_of(sorter->lanes, &step->execution->workers[i]);
         lane->piece_count = sorter->splitters.keys.count + 1;
@@ -266,11 +274,18 @@ static void choose_pieces(struct sorter *sorter, struct key_list samples) {
 static int sort_loaded_pieces(struct sorter *sorter, struct error *err) {
     const struct step *step = sorter->step;
     TRY(run_morsels(step->execution, sorter->loaded.count, distribute_block, sorter, NULL, err));
+    for (size_t piece = sorter->first_piece; piece < sorter->end_piece; piece++) {
+        size_t end = sorter->piece_starts[piece];
+        for (size_t i = 0; i < sorter->lanes->count; i++)
+            end += ((const struct sorter_lane *)sorter->lanes->slots[i].state)->pieces[piece].size / sizeof(char *);
+        sorter->piece_starts[piece + 1] = end;
+    }
     return run_morsels(step->execution, sorter->end_piece - sorter->first_piece, sort_piece, sorter, step->next, err);
 }
 
 static int sort_in_memory(struct sorter *sorter, struct error *err) {
     struct arena *arena = sorter->step->arena;
+    sorter->rows = store_rows(sorter->store);
     sorter->loaded = store_blocks(arena, sorter->store, 0);
     struct key_list samples = {0};
     LIST_EACH (block, &sorter->loaded)
@@ -289,6 +304,7 @@ static int sort_from_disk(struct sorter *sorter, struct error *err) {
         struct sorter_lane *lane = sorter->lanes->slots[i].state;
         if (!lane)
             continue;
+        sorter->rows += lane->spilled_rows;
         buffer_free(lane->entries);
         buffer_free(lane->scratch);
         LIST_EACH (block, &lane->spilled) {

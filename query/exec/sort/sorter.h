@@ -13,13 +13,23 @@ struct sorted_header {
 
 enum { SORTED_FIRST_COLUMN = 1 };
 
-/* Takes rows in order: a morsel's worth, with no partition cut in two. */
-typedef int piece_function(void *context, struct worker *worker, char *const *rows, size_t count, struct error *err);
+/* A morsel's worth of rows, in order. */
+struct piece {
+    const struct row_shape *shape;
+    char *const *rows;
+    size_t count;
+    size_t before, after; /* the rows in other pieces */
+};
+
+typedef int piece_function(void *context, struct worker *worker, const struct piece *piece, struct error *err);
+
+/* Where one piece may end and the next begin. */
+enum cut { CUT_ANYWHERE, CUT_BETWEEN_PEERS, CUT_BETWEEN_PARTITIONS };
 
 struct sort_request {
     struct expr_list partition_by;
     struct sort_key_list order_by;
-    bool whole_partitions;    /* without keys, that is all the rows in one piece */
+    enum cut cut;
     uint64_t keep_first;      /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
     struct expr_list columns; /* what the rows hold after their key */
     struct row_shape *shape;  /* sorted_shape of those */

@@ -7,12 +7,6 @@ struct span {
     size_t start, end; /* rows of the piece */
 };
 
-struct piece {
-    const struct row_shape *shape;
-    char *const *rows;
-    size_t count;
-};
-
 struct position {
     size_t row;
     struct span partition, peers;

@@ -11,10 +11,10 @@ struct call_columns {
 struct windows {
     const struct step *step;
     const struct window_plan *plan;
-    struct row_shape *shape;
     struct variable_list passed; /* the outputs that come from the input, which the rows hold first */
     struct call_columns *calls;
     bool needs_peers;
+    enum cut cut;
     struct projection *outputs;
     struct lanes *lanes;
 };
@@ -42,6 +42,7 @@ struct task {
     size_t count, first_arg;
     struct vector *result;
     struct arena *scratch;
+    size_t before, after; /* rows of the partition that are in other pieces */
 };
 
 static void *make_lane(void *owner, struct arena *arena) {
@@ -78,7 +79,8 @@ static void compute_ranks(const struct task *task) {
     size_t tiles = kind == WINDOW_NTILE ? (size_t)MAX(argument(task, 0, 0).integer, 1) : 1;
     for (size_t i = 0; i < task->count; i++) {
         const struct position *at = &task->positions[i];
-        size_t start = at->partition.start, rows = at->partition.end - start;
+        /* This may wrap around, which the differences below undo. */
+        size_t start = at->partition.start - task->before, rows = at->partition.end + task->after - start;
         if (kind == WINDOW_ROW_NUMBER)
             task->result->integers[i] = (int64_t)(at->row - start + 1);
         else if (kind == WINDOW_RANK)
@@ -157,11 +159,13 @@ static int compute(const struct task *task, struct call_lane *lane, struct span 
     return 0;
 }
 
-static int take_piece(void *context, struct worker *worker, char *const *rows, size_t total, struct error *err) {
+static int take_piece(void *context, struct worker *worker, const struct piece *piece, struct error *err) {
     const struct windows *windows = context;
     const struct execution *execution = windows->step->execution;
     struct window_lane *lane = lane_of(windows->lanes, worker);
-    struct piece piece = {windows->shape, rows, total};
+    char *const *rows = piece->rows;
+    size_t total = piece->count;
+    bool whole = windows->cut == CUT_BETWEEN_PARTITIONS;
     struct position position = {0};
     for (size_t first = 0, count; first < total; first += count) {
         TRY(monitor_check(execution->options->monitor, err));
@@ -169,15 +173,16 @@ static int take_piece(void *context, struct worker *worker, char *const *rows, s
         arena_reset(lane->scratch);
         for (size_t i = 0; i < count; i++) {
             row_prefetch(rows[first + i]);
-            position_advance(&position, &piece, first + i, windows->needs_peers);
+            position_advance(&position, piece, first + i, windows->needs_peers);
             lane->positions[i] = position;
         }
         struct vector *vector = lane->vectors;
         for (size_t i = 0; i < windows->passed.count; i++)
-            rows_gather(piece.shape, SORTED_FIRST_COLUMN + i, rows + first, count, false, lane->scratch, vector++);
+            rows_gather(piece->shape, SORTED_FIRST_COLUMN + i, rows + first, count, false, lane->scratch, vector++);
         for (size_t i = 0; i < windows->plan->calls.count; i++) {
-            struct task task = {&windows->plan->calls.items[i], &piece,   lane->positions, count,
-                                windows->calls[i].first_arg,    vector++, lane->scratch};
+            struct task task = {&windows->plan->calls.items[i], piece,    lane->positions, count,
+                                windows->calls[i].first_arg,    vector++, lane->scratch,   whole ? 0 : piece->before,
+                                whole ? 0 : piece->after};
             TRY(compute(&task, &lane->calls[i], lane->frames, err));
         }
         struct batch batch;
@@ -208,10 +213,21 @@ static struct call_columns store_inputs(struct arena *arena, const struct window
     return stored;
 }
 
-static bool needs_peers(const struct window_call *call) {
+static bool reads_peers(const struct window_call *call) {
     if (uses_frame(call->function))
         return call->by_range;
     return call->function->window >= WINDOW_RANK && call->function->window <= WINDOW_CUME_DIST;
+}
+
+/* Numbering one partition takes only the counts of the rows before and after, so it can be done in pieces. */
+static enum cut choose_cut(const struct window_plan *plan, bool needs_peers) {
+    LIST_EACH (call, &plan->calls) {
+        const struct bound_function *function = call->function;
+        if (function->kind != FUNCTION_WINDOW || function->window > WINDOW_NTILE ||
+            function->window == WINDOW_DENSE_RANK)
+            return CUT_BETWEEN_PARTITIONS;
+    }
+    return plan->partition_by.count ? CUT_BETWEEN_PARTITIONS : needs_peers ? CUT_BETWEEN_PEERS : CUT_ANYWHERE;
 }
 
 int produce_window(const struct step *step, struct error *err) {
@@ -221,7 +237,6 @@ int produce_window(const struct step *step, struct error *err) {
                               .lanes = lanes_new(step, make_lane, &windows)};
     struct sort_request request = {.partition_by = plan->partition_by,
                                    .order_by = plan->order_by,
-                                   .whole_partitions = true,
                                    .keep_first = plan->keep_first ? plan->keep_first : NO_LIMIT,
                                    .take_piece = take_piece,
                                    .context = &windows};
@@ -236,10 +251,11 @@ int produce_window(const struct step *step, struct error *err) {
     for (size_t i = 0; i < plan->calls.count; i++) {
         const struct window_call *call = &plan->calls.items[i];
         windows.calls[i] = store_inputs(arena, plan, call, &request.columns);
-        windows.needs_peers |= needs_peers(call);
+        windows.needs_peers |= reads_peers(call);
         LIST_PUSH(arena, &results, call->variable);
     }
-    windows.shape = request.shape = sorted_shape(arena, &request.columns);
+    request.cut = windows.cut = choose_cut(plan, windows.needs_peers);
+    request.shape = sorted_shape(arena, &request.columns);
     windows.outputs = projection_of_variables(step, &step->plan->outputs, &results);
     return sort_input(step, &request, err);
 }
