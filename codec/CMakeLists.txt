@@ -1,5 +1,5 @@
 pkg_check_modules(CODEC REQUIRED IMPORTED_TARGET
-                  libisal snappy liblz4 libzstd libpcre2-8 yajl libxxhash)
+                  libisal snappy liblz4 libzstd libpcre2-8 libxxhash)
 
 add_library(hivefs_codec STATIC)
 add_folder_sources(hivefs_codec)
