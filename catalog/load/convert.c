@@ -117,11 +117,22 @@ static int check_fixed_key(const struct converter *converter, size_t position, s
                 position + 1, column->name, text_excerpt(excerpt, field.text), target->request.partition);
 }
 
+/* A program that quotes every field, even in the header, has only "" for a missing value. */
+static void unquote_empty_fields(struct csv_record *record) {
+    LIST_EACH (field, record)
+        if (!field->quoted)
+            return;
+    LIST_EACH (field, record)
+        field->quoted = field->text.size > 0;
+}
+
 static int read_row(struct converter *converter, struct tally *tally, struct error *err) {
     const struct csv_record *record = &converter->record;
     const struct field_places *places = &converter->dialect->places;
     struct column_list columns = converter->target->columns;
     TRY(csv_check(record, err));
+    if (places->count > 1 && slice_starts_with(converter->dialect->header, SLICE("\"")))
+        unquote_empty_fields(&converter->record);
     if (record->count > places->count && csv_width(record) > places->count)
         return field_refuse_extra(places->count, csv_width(record),
                                   (struct slice){&converter->dialect->csv.separator, 1}, err);

@@ -10,6 +10,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 /* Three runs of digits with the same mark between them. */
 struct date_parts {
@@ -36,26 +37,48 @@ static bool split_date(struct slice text, struct date_parts *parts) {
     return mark == '/' || mark == '.' || mark == '-';
 }
 
-/* In the shape of 03/04/2024. */
-static bool field_is_local_date(struct slice text) {
+bool field_is_local_date(struct slice text) {
     struct date_parts parts;
     return split_date(slice_trim(text), &parts) && parts.numbers[0].size <= 2 && parts.numbers[2].size == 4;
 }
 
-static bool repair_timestamp(enum date_order order, struct slice text, int128 *out) {
+enum { DATE_MAX_BYTES = 64 };
+
+/* These two put a date in ISO order, and keep what follows it. */
+static bool order_numbers(enum date_order order, const char *text, char iso[2 * DATE_MAX_BYTES]) {
     static const int positions[][3] = {
         [DATES_YEAR_FIRST] = {0, 1, 2}, [DATES_DAY_FIRST] = {2, 1, 0}, [DATES_MONTH_FIRST] = {2, 0, 1}};
     struct date_parts parts;
-    char iso[64];
-    if (text.size >= sizeof iso || !split_date(text, &parts))
+    if (!split_date(slice_of(text), &parts))
         return false;
     const int *at = positions[parts.numbers[0].size == 4 ? DATES_YEAR_FIRST : order];
-    if (parts.numbers[at[0]].size != 4 || memchr(parts.time.data, '\0', parts.time.size))
+    char *end = iso;
+    for (size_t i = 0; i < 3; i++) {
+        end = mempcpy(end, parts.numbers[at[i]].data, parts.numbers[at[i]].size);
+        *end++ = '-';
+    }
+    memcpy(end - 1, parts.time.data, parts.time.size + 1);
+    return parts.numbers[at[0]].size == 4;
+}
+
+static bool number_month(const char *text, char iso[2 * DATE_MAX_BYTES]) {
+    static const char *const patterns[] = {"%d %b %Y", "%d-%b-%Y", "%b %d, %Y"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        struct tm date = {0};
+        const char *time = strptime(text, patterns[i], &date);
+        if (time && date.tm_year + 1900 >= 1000)
+            return snprintf(iso, 2 * DATE_MAX_BYTES, "%d-%d-%d%s", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday,
+                            time);
+    }
+    return false;
+}
+
+static bool repair_timestamp(enum date_order order, struct slice text, int128 *out) {
+    char written[DATE_MAX_BYTES] = "", iso[2 * DATE_MAX_BYTES];
+    if (text.size >= sizeof written || memchr(text.data, '\0', text.size))
         return false;
-    parts.time.size -= slice_ends_with(parts.time, SLICE("Z")); /* timestamps are computed in UTC */
-    snprintf(iso, sizeof iso, "%.*s-%.*s-%.*s%.*s", SLICE_ARGS(parts.numbers[at[0]]), SLICE_ARGS(parts.numbers[at[1]]),
-             SLICE_ARGS(parts.numbers[at[2]]), SLICE_ARGS(parts.time));
-    return parse_timestamp(slice_of(iso), out);
+    memcpy(written, text.data, text.size - slice_ends_with(text, SLICE("Z"))); /* timestamps are computed in UTC */
+    return (order_numbers(order, written, iso) || number_month(written, iso)) && parse_timestamp(slice_of(iso), out);
 }
 
 static bool repair_date(enum date_order order, struct slice text, int64_t *out) {
@@ -144,7 +167,7 @@ static bool holds_digit(struct slice text) {
 
 static const char *fix_for_number(const struct type *type, struct slice text) {
     double number;
-    if (parse_double(text, &number))
+    if (holds_digit(text) && parse_double(text, &number))
         return type_is_integer(type) && memchr(text.data, '.', text.size)
                    ? "its fraction would be lost; round it, or make the column DECIMAL or DOUBLE"
                    : "it is out of range; give the column a wider type";

@@ -5,10 +5,19 @@
 #include "codec/value/parse.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 enum { DOUBLE_EXACT_DIGITS = 15 };
 
 #define KIND(name) (1u << TYPE_##name)
+
+/* Readings that are no types. */
+enum {
+    SOME_NUMBER = 1u << TYPE_KIND_COUNT,
+    DAY_FIRST = SOME_NUMBER << 1,
+    MONTH_FIRST = SOME_NUMBER << 2,
+    EITHER_ORDER = DAY_FIRST | MONTH_FIRST,
+};
 
 static const enum type_kind preferred[] = {TYPE_BOOLEAN, TYPE_BIGINT, TYPE_DOUBLE,
                                            TYPE_DECIMAL, TYPE_DATE,   TYPE_TIMESTAMP};
@@ -75,34 +84,71 @@ static bool is_special_real(struct slice text) {
     return false;
 }
 
-static unsigned kinds_of(struct guess *guess, struct slice text) {
-    struct value value;
-    unsigned kinds = kinds_of_number(guess, text);
-    if (kinds)
-        return kinds;
-    if (parse_boolean(text, &value.boolean))
-        return KIND(BOOLEAN);
-    if (is_special_real(text))
-        return KIND(DOUBLE);
-    bool dated = text.size >= 8 && (text.data[4] == '-' || text.data[4] == '/');
-    if (!dated || !field_repair(type_of(TYPE_TIMESTAMP), DATES_YEAR_FIRST, text, &value))
-        return 0;
-    return KIND(TIMESTAMP) | (text.size <= strlen("yyyy-MM-dd") ? KIND(DATE) : 0);
+int dressed_number_matcher(struct arena *arena, struct matcher **out, struct error *err) {
+    static const char pattern[] = "[-−(]?[$€£¥]?[-−]?"
+                                  "(?:(?:0|[1-9]\\d*)(?:[.,]\\d+)?"
+                                  "|[1-9]\\d{0,2}(?:(?:,\\d{3})+(?:\\.\\d+)?|(?:[.\\u00A0\\u202F ]\\d{3})+,\\d+"
+                                  "|(?:[\\u00A0\\u202F]\\d{3})+)"
+                                  "|[０-９．]+)"
+                                  "(?:[-)]| ?€)?";
+    const struct regex *regex;
+    TRY(regex_compile(arena, slice_of(pattern), REGEX_WHOLE, &regex, err));
+    *out = matcher_new(arena, regex);
+    return 0;
 }
 
-void guess_add(struct guess *guess, struct slice text, uint64_t line) {
-    text = slice_trim(text);
-    if (field_is_null(text) || (guess->first_text_line && guess->typed_values))
+static void keep_first(struct example *example, struct slice text, uint64_t line) {
+    if (example->line)
         return;
-    unsigned kinds = kinds_of(guess, text);
-    guess->excluded |= ~kinds;
+    example->line = line;
+    text_excerpt(example->text, text);
+}
+
+static bool is_time(enum date_order order, struct slice text) {
+    struct value value;
+    return field_repair(type_of(TYPE_TIMESTAMP), order, text, &value);
+}
+
+static unsigned kinds_of_date(struct guess *guess, struct slice text, uint64_t line) {
+    unsigned orders = EITHER_ORDER;
+    if (text.size < strlen("1/1/2024") || !isdigit((unsigned char)text.data[0]))
+        return 0;
+    if (field_is_local_date(text)) {
+        orders =
+            (is_time(DATES_DAY_FIRST, text) ? DAY_FIRST : 0) | (is_time(DATES_MONTH_FIRST, text) ? MONTH_FIRST : 0);
+        keep_first(&guess->local_date, text, line);
+    } else if (text.data[4] == '.' || !is_time(DATES_YEAR_FIRST, text)) { /* 2024.1.5 may be a version */
+        return 0;
+    }
+    return orders ? orders | KIND(TIMESTAMP) | (memchr(text.data, ':', text.size) ? 0 : KIND(DATE)) : 0;
+}
+
+static unsigned kinds_of(struct guess *guess, struct slice text, uint64_t line) {
+    uint8_t boolean;
+    unsigned kinds = kinds_of_number(guess, text);
+    if (kinds || is_special_real(text))
+        return (kinds ? kinds : KIND(DOUBLE)) | SOME_NUMBER;
+    return parse_boolean(text, &boolean) ? KIND(BOOLEAN) : kinds_of_date(guess, text, line);
+}
+
+void guess_add(struct guess *guess, struct matcher *dressed_numbers, struct slice text, uint64_t line) {
+    text = slice_trim(text);
+    if (field_is_null(text))
+        return;
+    unsigned kinds = kinds_of(guess, text, line);
     guess->values++;
     guess->typed_values += kinds != 0;
-    if (kinds || guess->first_text_line)
-        return;
-    guess->first_text_line = line;
-    guess->first_text_has_digits = isdigit((unsigned char)text.data[0]);
-    text_excerpt(guess->first_text, text);
+    if (kinds == 0) {
+        struct error ignored;
+        bool dressed = false;
+        keep_first(&guess->text, text, line);
+        if (!(guess->excluded & SOME_NUMBER) && text.size <= DECIMAL_MAX_PRECISION &&
+            matcher_find(dressed_numbers, text, 0, &dressed, &ignored) == 0 && dressed) {
+            keep_first(&guess->dressed_number, text, line);
+            kinds = SOME_NUMBER;
+        }
+    }
+    guess->excluded |= ~kinds;
 }
 
 const struct type *guess_type(struct arena *arena, const struct guess *guess) {
@@ -118,5 +164,32 @@ const struct type *guess_type(struct arena *arena, const struct guess *guess) {
 }
 
 bool guess_may_surprise(const struct guess *guess) {
-    return guess->first_text_line && (guess->typed_values || guess->first_text_has_digits);
+    return guess->text.line && (guess->typed_values || isdigit((unsigned char)guess->text.text[1]));
+}
+
+static int refuse_example(const struct example *example, size_t column, const char *name, const char *problem,
+                          struct error *err) {
+    return fail(err, EINVAL, "line %" PRIu64 ": column %zu (%s): %s %s, or CREATE TABLE first", example->line,
+                column + 1, name, example->text, problem);
+}
+
+int guesses_settle(struct arena *arena, const struct guess *guesses, struct string_list names, enum date_order *order,
+                   struct error *err) {
+    unsigned orders = EITHER_ORDER;
+    size_t dated = SIZE_MAX;
+    for (size_t i = names.count; i--;) {
+        const struct guess *guess = &guesses[i];
+        if (guess->dressed_number.line && !(guess->excluded & SOME_NUMBER))
+            return refuse_example(&guess->dressed_number, i, names.items[i],
+                                  "is not a plain number; write numbers as -1234.5, with no separators or units", err);
+        if (guess->local_date.line && guess_type(arena, guess)->kind != TYPE_STRING) {
+            orders &= ~guess->excluded;
+            dated = i;
+        }
+    }
+    *order = orders == DAY_FIRST ? DATES_DAY_FIRST : orders == MONTH_FIRST ? DATES_MONTH_FIRST : DATES_YEAR_FIRST;
+    if (dated == SIZE_MAX || *order != DATES_YEAR_FIRST)
+        return 0;
+    return refuse_example(&guesses[dated].local_date, dated, names.items[dated],
+                          "leaves the order of day and month ambiguous; write dates as yyyy-MM-dd", err);
 }

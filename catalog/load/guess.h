@@ -2,19 +2,32 @@
 #pragma once
 
 #include "catalog/load/target.h"
+#include "codec/base/regex.h"
 #include "codec/value/print.h"
+
+struct example {
+    uint64_t line; /* 0 if there is none */
+    char text[EXCERPT_BYTES];
+};
 
 /* A zeroed struct has seen nothing. */
 struct guess {
-    unsigned excluded; /* a bit for each kind of type that some value does not fit */
+    unsigned excluded; /* a bit for each reading that some value does not allow */
     int whole_digits, scale;
     uint64_t values, typed_values;
-    uint64_t first_text_line; /* of the first value that fits only STRING; or 0 */
-    char first_text[EXCERPT_BYTES];
-    bool first_text_has_digits;
+    struct example text;           /* the first value that fits only STRING */
+    struct example dressed_number; /* the first such as $1,234.50 */
+    struct example local_date;     /* the first such as 03/04/2024 */
 };
 
-void guess_add(struct guess *guess, struct slice text, uint64_t line);
+/* For guess_add. It lives in the arena. */
+MUST_CHECK int dressed_number_matcher(struct arena *arena, struct matcher **out, struct error *err);
+void guess_add(struct guess *guess, struct matcher *dressed_numbers, struct slice text, uint64_t line);
 const struct type *guess_type(struct arena *arena, const struct guess *guess);
 /* Whether the column is STRING although a reader might have expected numbers or dates. */
 bool guess_may_surprise(const struct guess *guess);
+
+/* Fails for a column of numbers or dates that cannot be read without guessing: as STRING they would neither add up nor
+ * sort. *order is the one order of day and month that all the columns allow, if any needs it. */
+MUST_CHECK int guesses_settle(struct arena *arena, const struct guess *guesses, struct string_list names,
+                              enum date_order *order, struct error *err);

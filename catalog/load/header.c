@@ -154,8 +154,8 @@ bool lines_may_be_title(struct arena *arena, const struct target *target, struct
     return true;
 }
 
-/* Whether the lines above a header are a row of the table as they stand, and so no title. */
-static bool follows_a_row(struct arena *arena, const struct target *target, struct slice above) {
+/* Whether some of the lines are rows of the table as they stand, and so no title. */
+static bool holds_a_row(struct arena *arena, const struct target *target, struct slice above) {
     int own = target_separator(target);
     char separator = (char)own;
     return own >= 0 && !lines_may_be_title(arena, target, above, (struct slice){&separator, 1});
@@ -166,17 +166,19 @@ void header_find(struct arena *arena, const struct target *target, struct slice 
     struct known_names known = index_names(arena, target);
     struct csv_record record = {0};
     size_t most = 0;
+    const char *first_end = memchr(sample.data, '\n', sample.size);
+    bool starts_with_row = first_end && holds_a_row(arena, target, slice_between(sample.data, first_end + 1));
     *header = (struct header){0};
     for (size_t i = 0; i < separators.size; i++) {
         struct slice rest = sample;
         for (size_t line = 0; rest.size && line <= TITLE_MAX_LINES; line++) {
             csv_next(arena, arena, (struct csv_syntax){separators.data[i], .quoted = true}, &rest, &record);
             size_t named = count_names(arena, target, &known, &record);
-            if (named > most && !follows_a_row(arena, target, slice_between(sample.data, record.line.data))) {
+            if (named > most && !holds_a_row(arena, target, slice_between(sample.data, record.line.data))) {
                 *header = header_at(arena, sample, record.line.data, separators.data[i]);
                 most = named;
             }
-            if (named || !may_be_title(target, &record))
+            if (named || starts_with_row || !may_be_title(target, &record))
                 break;
         }
     }

@@ -18,6 +18,8 @@ struct survey {
     struct header header;
     struct csv_record record;
     struct guess *guesses;
+    struct matcher *dressed_numbers;
+    enum date_order date_order;
     uint64_t lines, rows;
     struct csv_record first_row; /* weighed last, as it may be a row of units */
     uint64_t first_row_line;
@@ -35,7 +37,7 @@ static int start_survey(struct survey *survey, struct slice sample, struct error
 
 static void weigh(struct survey *survey, const struct csv_record *record, uint64_t line) {
     for (size_t i = 0; i < MIN(record->count, survey->header.names.count); i++)
-        guess_add(&survey->guesses[i], record->items[i].text, line);
+        guess_add(&survey->guesses[i], survey->dressed_numbers, record->items[i].text, line);
 }
 
 /* Whatever is wrong with a row is left for the load to report. */
@@ -89,7 +91,7 @@ static bool first_row_is_units(const struct survey *survey) {
     size_t width = MIN(survey->first_row.count, survey->header.names.count), units = 0;
     for (size_t i = 0; i < width; i++) {
         struct guess alone = {0};
-        guess_add(&alone, survey->first_row.items[i].text, 1);
+        guess_add(&alone, survey->dressed_numbers, survey->first_row.items[i].text, 1);
         if (alone.values && (alone.typed_values || guess_type(survey->arena, &survey->guesses[i])->kind == TYPE_STRING))
             return false;
         units += alone.values;
@@ -99,6 +101,7 @@ static bool first_row_is_units(const struct survey *survey) {
 
 static int survey_file(struct survey *survey, const struct load_request *request, int fd, struct error *err) {
     struct unpacker *unpacker = unpacker_new(survey->arena, request->name, take_text, survey);
+    TRY(dressed_number_matcher(survey->arena, &survey->dressed_numbers, err));
     TRY(input_read(request, fd, feed_unpacker, unpacker, err));
     TRY(unpacker_finish(unpacker, err));
     TRY(survey_pending(survey, true, err));
@@ -106,7 +109,7 @@ static int survey_file(struct survey *survey, const struct load_request *request
         return fail(err, EINVAL, "line %" PRIu64 ": this looks like a row of units, not of data; remove it",
                     survey->first_row_line);
     weigh(survey, &survey->first_row, survey->first_row_line);
-    return 0;
+    return guesses_settle(survey->arena, survey->guesses, survey->header.names, &survey->date_order, err);
 }
 
 static bool has_column(struct column_list columns, const char *name) {
@@ -137,6 +140,8 @@ static int define_table(struct arena *arena, const struct load_request *request,
                                             {"serialization.escape.crlf", "true"}};
     for (size_t i = 0; i < COUNT_OF(format); i++)
         properties_set(arena, &table->storage.serde_properties, format[i][0], slice_of(format[i][1]));
+    if (survey->date_order != DATES_YEAR_FIRST)
+        properties_set(arena, &table->properties, DATE_ORDER_SETTING, slice_of(date_order_names[survey->date_order]));
     TRY(name_keys(arena, request->partition, &table->partition_keys, err));
     for (size_t i = 0; i < survey->header.names.count; i++) {
         const char *name = survey->header.names.items[i];
@@ -152,7 +157,7 @@ static void explain_types(struct arena *arena, const struct survey *survey, stru
         if (guess_may_surprise(guess))
             LIST_PUSH(arena, notes,
                       arena_printf(arena, "column %s is STRING, to keep %s of line %" PRIu64 " as it is written",
-                                   survey->header.names.items[i], guess->first_text, guess->first_text_line));
+                                   survey->header.names.items[i], guess->text.text, guess->text.line));
     }
 }
 

@@ -3,6 +3,8 @@
 #include "catalog/meta/names.h"
 #include "codec/value/parse.h"
 
+const char *const date_order_names[] = {"ymd", "dmy", "mdy"};
+
 static int read_fixed_keys(struct arena *arena, struct target *target, struct error *err) {
     const struct load_request *request = &target->request;
     const struct table *table = request->table;
@@ -28,11 +30,10 @@ static int read_fixed_keys(struct arena *arena, struct target *target, struct er
 
 static int date_order_of(const struct properties *settings, const struct properties *of_table, enum date_order *out,
                          struct error *err) {
-    static const char *const orders[] = {"ymd", "dmy", "mdy"};
     const char *order =
         properties_get(settings, DATE_ORDER_SETTING, properties_get(of_table, DATE_ORDER_SETTING, "ymd"));
-    for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        if (strcasecmp(order, orders[i]) == 0) {
+    for (size_t i = 0; i < COUNT_OF(date_order_names); i++) {
+        if (strcasecmp(order, date_order_names[i]) == 0) {
             *out = (enum date_order)i;
             return 0;
         }

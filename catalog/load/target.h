@@ -8,6 +8,7 @@
 
 /* How to read 03/04/2024. */
 enum date_order { DATES_YEAR_FIRST, DATES_DAY_FIRST, DATES_MONTH_FIRST };
+extern const char *const date_order_names[3];
 
 struct target {
     struct load_request request;

@@ -48,6 +48,7 @@ SAME_ROWS = {
     "code fence": "```csv\n" + HEADER + CSV + "```\n",
     "slashes in dates": TSV.replace("-0", "/0").replace("-31", "/31"),
     "numbers as spreadsheets write them": " 1.0\tgreen tea\t1.2345E+03\t2024-01-31 00:00:00\n2 \tcrème\t-7\t2024-2-3\n",
+    "names of months": TSV.replace("2024-01-31", "31 Jan 2024").replace("2024-02-03", "February 3, 2024"),
     "gzip": gzip.compress(CSV[:30].encode()) + gzip.compress(CSV[30:].encode()),
     "bzip2": bz2.compress(TSV.encode()),
     "json lines": JSONL,

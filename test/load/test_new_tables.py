@@ -15,8 +15,9 @@ COLUMNS = {
     "ok": ("ok", "boolean", ["true", "FALSE", ""]),
     "day": ("day", "date", ["2024-01-31", "2024/02/03", ""]),
     "at": ("at", "timestamp", ["2024-01-31", "2024-01-31T13:05:00Z", ""]),
-    "local": ("local", "string", ["03/04/2024", "04/04/2024", ""]),
-    "": ("_c9", "string", ["", "", ""]),
+    "local": ("local", "date", ["03/04/2024", "13/04/2024", ""]),
+    "parts": ("parts", "string", ["1,2", "1,2,3", "10.0.0.1"]),
+    "": ("_c10", "string", ["", "", ""]),
     "ZIP": ("zip_2", "string", ["1", "n/a", "3"]),
 }
 
@@ -47,6 +48,7 @@ def test_types_lose_nothing(mount):
         ("00123", "1.00", "2"),
         ("10115", "12345678901234567.89", "2"),
     ]
+    assert mount.query("SELECT min(`local`) FROM t") == [("2024-04-03",)]
     assert 'column zip_2 is STRING, to keep "n/a" of line 3' in (mount / ".log").read_text()
 
 
@@ -79,6 +81,9 @@ def test_refusals_make_no_table(mount):
     files = {
         "1,tea\n2,cup\n": "not a header",
         '{"a":"b","c":"d"}\n': "not a header",
+        "item;n\ntea;1\ncup;1,5\n": 'line 3: column 2 (n): "1,5" is not a plain number',
+        'item,n\ntea,"$1,234.50"\n': "not a plain number",
+        "item,day\ntea,03/04/2024\n": "line 2: column 2 (day)",
         "item,n\ntea,1\ncup,2,3\nmug,4\n": "line 3: column 3",
         "item,n,kg\n,,kg\ntea,1,2\ncup,2,3\n": "line 2: this looks like a row of units",
         "id,item,n\n1,tea,1\n2,cup,2\nTotal,,3\n": "line 4: this looks like a row of totals",

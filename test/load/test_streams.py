@@ -1,0 +1,84 @@
+"""Input that arrives in writes, follows other rows, or comes from another table."""
+
+import gzip
+import os
+
+import pytest
+
+TABS = r"ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'"
+
+
+def write_in_pieces(path, content, size):
+    with open(path, "wb", buffering=0) as file:
+        for start in range(0, len(content), size):
+            file.write(content[start : start + size])
+
+
+def test_the_size_of_the_writes_changes_nothing(mount):
+    text = 'Report\r\n\r\nitem,id\r\n"two\nlines, é",1\r\ntea,2\r\n'
+    forms = [text.encode("utf-8-sig"), text.encode("utf-16"), gzip.compress(text.encode())]
+    mount.query("CREATE TABLE t (id INT, item STRING) STORED AS SEQUENCEFILE")
+    for number, content in enumerate(forms):
+        for size in (1, 7):
+            write_in_pieces(mount / "t" / f"{number}-{size}", content, size)
+    rows = mount.query("SELECT id, length(item), count(*) FROM t GROUP BY id, item ORDER BY id")
+    assert rows == [("1", "12", "6"), ("2", "3", "6")]
+
+
+def test_bad_data_fails_the_write_and_not_only_the_close(mount):
+    mount.query(f"CREATE TABLE t (id INT, item STRING) {TABS}")
+    assert mount.shell(r"printf 'x\ttea\n' > $WH/t/small", check=False).returncode != 0
+    descriptor = os.open(mount / "t" / "large", os.O_WRONLY | os.O_CREAT)
+    os.write(descriptor, b"1\ttea\n" * 100_000)
+    with pytest.raises(OSError, match="Invalid argument"):
+        for _ in range(100):
+            os.write(descriptor, b"x\ttea\n" * 20_000)
+    with pytest.raises(OSError, match="Invalid argument"):
+        os.close(descriptor)
+    assert "line 100001: column 1 (id)" in (mount / "t" / ".error").read_text()
+    assert list((mount / "t").iterdir()) == []
+
+
+@pytest.mark.parametrize("storage", ["TEXTFILE", "SEQUENCEFILE"])
+def test_an_append_never_joins_or_hides_rows(mount, storage):
+    skip = "TBLPROPERTIES ('skip.header.line.count'='1')"
+    mount.query(f"CREATE TABLE t (id INT, item STRING, n INT) {TABS} STORED AS {storage} {skip}")
+    mount.shell(r"""set -e; cd $WH/t; printf 'id\titem\tn\n1\ta\t1' > f
+        printf '2\tb\n' >> f; echo '3,"c, d",3' >> f""")
+    assert mount.shell("echo 4 >> $WH/t/f", check=False).returncode != 0
+    assert (mount / "t" / "f").read_text() == "id\titem\tn\n1\ta\t1\n2\tb\n3\tc, d\t3\n"
+    assert mount.query("SELECT count(*), sum(id) FROM t") == [("3", "6")]
+
+
+def test_an_append_to_a_compressed_file(mount, tmp_path):
+    (tmp_path / "f.gz").write_bytes(gzip.compress(b"1\n2"))
+    mount.query(
+        f"SET hivefs.strict=false; CREATE TABLE t (id INT); LOAD DATA LOCAL INPATH '{tmp_path}/f.gz' INTO TABLE t"
+    )
+    mount.shell("echo 3 >> $WH/t/f")
+    assert gzip.decompress((mount.warehouse.path / "t" / "f.gz").read_bytes()) == b"1\n2\n3\n"
+
+
+def test_an_edit_may_not_split_values(mount):
+    mount.query(r"CREATE TABLE t (item STRING) STORED AS SEQUENCEFILE; INSERT INTO t VALUES ('two\nlines')")
+    assert mount.shell("sed -i s/two/2/ $WH/t/*", check=False).returncode != 0
+    assert "split the SequenceFile's values" in (mount / "t" / ".error").read_text()
+    assert mount.query("SELECT length(item) FROM t") == [("9",)]
+
+
+def test_a_moved_file_is_read_as_its_own_table_reads_it(mount):
+    mount.query(r"""
+        CREATE TABLE a (id INT, item STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ':' ESCAPED BY '\\';
+        CREATE TABLE b (id BIGINT, item STRING) STORED AS SEQUENCEFILE;
+        CREATE TABLE c (id BIGINT, item INT) STORED AS SEQUENCEFILE;
+        INSERT INTO a VALUES (1, 'x:y')""")
+    mount.shell("mv $WH/a/* $WH/b/")
+    assert mount.shell("mv $WH/b/* $WH/c/", check=False).returncode != 0
+    assert mount.query("SELECT * FROM a; SELECT * FROM b; SELECT * FROM c") == [("1", "x:y")]
+
+
+def test_pieces_replace_only_their_own(mount):
+    mount.query(f"CREATE TABLE t (id INT) PARTITIONED BY (city STRING, day INT) {TABS}")
+    mount.shell(r"""set -e; cd $WH/t; mkdir -p city=A/day=1 city=B; echo 0 > city=A/day=1/f
+        printf '1\t1\n2\t2\n' > city=A/f; printf '3\t1\n' > city=B/f; printf '4\t1\n' > city=A/f""")
+    assert mount.query("SELECT id FROM t ORDER BY id") == [("0",), ("3",), ("4",)]
