@@ -1,7 +1,8 @@
-/* Turns a column's fields into a vector: a tight loop for the fields that are plain, and one general path for the
- * rest. */
+/* Turns a column's fields into a vector, in three steps of which each takes what the last one left: lanes.h, a tight
+ * loop over plain.h, and the general parser. */
 #include "codec/base/base64.h"
 #include "codec/serde/internal.h"
+#include "codec/serde/lanes.h"
 #include "codec/serde/plain.h"
 #include "codec/serde/timestamp_formats.h"
 #include "codec/value/cast.h"
@@ -58,6 +59,7 @@ struct column_job {
     const struct type *type; /* the column's own */
     const struct slice *fields;
     struct vector *out;
+    const row_index *left; /* which `count` of the fields are still to be read; NULL for the first so many */
 };
 
 static __attribute__((noinline)) void read_generally(const struct column_job *job, size_t i) {
@@ -91,10 +93,11 @@ static inline int64_t with_sign(uint64_t magnitude, bool negative) {
 
 static ALWAYS_INLINE bool quick_boolean(struct limits limits, struct slice text, uint8_t *out) {
     (void)limits;
-    *out = text.size == 4;
-    uint64_t word = word_load(text.data) << 24;
-    return ((text.size == 4) & (word << 8 == word_load("\0\0\0\0true"))) |
-           ((text.size == 5) & (word == word_load("\0\0\0false")));
+    static const char spellings[2][8] = {"true", "false"};
+    size_t is_false = text.size & 1;
+    *out = !is_false;
+    return text.size - is_false == 4 &&
+           (word_load(text.data) ^ word_load(spellings[is_false])) << (32 - 8 * is_false) == 0;
 }
 
 static ALWAYS_INLINE bool quick_integer(struct limits limits, struct slice text, int64_t *out) {
@@ -214,7 +217,9 @@ static ALWAYS_INLINE bool view_sized(struct limits limits, struct slice text, st
     do {                                                                                                               \
         T *restrict values = (job)->out->data;                                                                         \
         const struct slice *fields = (job)->fields;                                                                    \
-        for (size_t i = 0, count = (job)->count; i < count; i++) {                                                     \
+        const row_index *left = (job)->left;                                                                           \
+        for (size_t step = 0, count = (job)->count; step < count; step++) {                                            \
+            size_t i = left ? left[step] : step;                                                                       \
             T value = {0};                                                                                             \
             if (!fields[i].data || __builtin_expect(quick(limits, fields[i], &value), 1))                              \
                 values[i] = value;                                                                                     \
@@ -275,6 +280,11 @@ static void read_column(const struct column_job *job) {
 void decoder_column(struct decoder *decoder, size_t column, const row_index *rows, size_t count, struct vector *out) {
     const struct type *type = decoder->serde->syntax.columns.items[column].type;
     decoder_fields(decoder, column, rows, count, type->kind == TYPE_STRING ? out->texts : decoder->fields, out);
-    if (type->kind != TYPE_STRING)
-        read_column(&(struct column_job){decoder, column, count, rows, type, decoder->fields, out});
+    if (type->kind == TYPE_STRING)
+        return;
+    row_index left[BATCH_ROWS];
+    struct lanes_job lanes = {type, decoder->fields, count, out, left};
+    bool begun = !decoder->serde->timestamp_formats && lanes_read(&lanes);
+    read_column(&(struct column_job){decoder, column, begun ? lanes.left_count : count, rows, type, decoder->fields,
+                                     out, begun ? left : NULL});
 }

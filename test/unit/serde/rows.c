@@ -117,7 +117,7 @@ Test(rows, fields_read_hash_and_cast_as_in_hive_4) {
     "k:char(4),l:date,m:timestamp,n:interval_day_time,o:decimal(3,3),p:decimal(18,0)"
 #define ALL_COLUMNS                                                                                                    \
     PRIMITIVE_COLUMNS                                                                                                  \
-        ",q:binary,r:array<string>,s:map<int,array<timestamp>>,t:struct<x:string,y:map<string,char(2)>>,u:string"
+    ",q:binary,r:array<string>,s:map<int,array<timestamp>>,t:struct<x:string,y:map<string,char(2)>>,u:string"
 
 static void check_round_trip(const struct serde *serde, const char *alphabet, bool framed) {
     const struct serde_syntax *syntax = serde_syntax(serde);
@@ -184,12 +184,20 @@ Test(rows, quick_readers_and_views_agree_with_the_general_parser) {
             SERDE(SERDE_DELIMITED, arena_printf(&test_arena, "c:%s", type_name(&test_arena, type)));
         struct buffer *text = buffer_in(&test_arena);
         for (size_t i = 0; i < BATCH_ROWS; i++)
-            append_near_miss(i % 4 ? type : type_named("decimal(9,4)"), text);
+            append_near_miss(random_below(4) ? type : type_named("decimal(9,4)"), text);
         struct decoder *decoder = decoder_of(serde, (struct chunk){buffer_slice(text)});
         struct vector *values = vectors_for(serde), views = vector_new(&test_arena, string);
         cr_assert_eq(next_batch(serde, decoder, BATCH_ROWS, values), BATCH_ROWS);
         decoder_column(decoder, 0, NULL, BATCH_ROWS, &views);
+        struct arena *scratch = arena_child(&test_arena);
         for (size_t i = 0; i < BATCH_ROWS; i++) {
+            if (i % 2) { /* alone, a field is too few for the SIMD reader */
+                struct vector alone = vector_new(scratch, i % 4 == 1 ? type : string);
+                decoder_column(decoder, 0, &(row_index){(row_index)i}, 1, &alone);
+                EXPECT_TEXT(shown(alone.type, vector_get(&alone, 0)),
+                            shown(alone.type, vector_get(i % 4 == 1 ? values : &views, i)));
+                arena_reset(scratch);
+            }
             struct value expected;
             parse_primitive(type, decoder_record(decoder, i), &expected);
             EXPECT_TEXT(shown(type, vector_get(values, i)), shown(type, expected));

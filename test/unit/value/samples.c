@@ -77,7 +77,8 @@ static struct items random_items(const struct type *type, const char *alphabet) 
 }
 
 struct value random_value(const struct type *type, const char *alphabet) {
-    int64_t day = DATE_MIN + (int64_t)random_below(DATE_MAX - DATE_MIN + 1);
+    int64_t day =
+        random_below(2) ? DATE_MIN + (int64_t)random_below(DATE_MAX - DATE_MIN + 1) : (int64_t)random_below(30000);
     int128 nanos = random_below(NANOS_PER_DAY), unit = powers_of_ten[random_below(10)];
     if (random_below(10) == 0)
         return NULL_VALUE;
