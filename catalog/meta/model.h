@@ -71,7 +71,7 @@ struct partition {
     const char *location; /* absolute, if it has one of its own, which is then the truth; or NULL */
 
     /* Set by the catalog. */
-    const char *directory; /* absolute */
+    const char *directory; /* absolute; NULL in a handler's table, whose partitions are only names */
     int64_t created;
 };
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <lmdb.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@
 enum { MAX_READERS = 1000, READER_SLOT_BYTES = 64, READER_TABLE_BYTES = (MAX_READERS + 24) * READER_SLOT_BYTES };
 
 struct store {
+    char *path;
+    pthread_rwlock_t in_use; /* shared by transactions; taken alone to replace `env` */
     MDB_env *env;
 };
 
@@ -83,6 +86,7 @@ static int open_environment(MDB_env **env, const char *path) {
 
 int store_open(const char *path, struct store **out, struct error *err) {
     struct store *store = memory_zeroed(sizeof *store);
+    *store = (struct store){memcpy(memory_zeroed(strlen(path) + 1), path, strlen(path)), PTHREAD_RWLOCK_INITIALIZER};
     int status = open_environment(&store->env, path);
     if (status) {
         store_close(store);
@@ -93,24 +97,56 @@ int store_open(const char *path, struct store **out, struct error *err) {
 }
 
 void store_close(struct store *store) {
-    if (store && store->env)
-        mdb_env_close(store->env);
+    if (!store)
+        return;
+    mdb_env_close(store->env);
+    free(store->path);
     free(store);
 }
 
 int store_copy(struct store *store, const char *path, struct error *err) {
-    int status = mdb_env_copy2(store->env, path, MDB_CP_COMPACT);
+    pthread_rwlock_rdlock(&store->in_use);
+    int status = store->env ? mdb_env_copy2(store->env, path, MDB_CP_COMPACT) : MDB_PANIC;
+    pthread_rwlock_unlock(&store->in_use);
     return status ? fail_store(err, status, "copy") : 0;
 }
 
 void store_forget_dead_readers(struct store *store) {
+    pthread_rwlock_rdlock(&store->in_use);
     mdb_reader_check(store->env, NULL);
+    pthread_rwlock_unlock(&store->in_use);
+}
+
+static int try_to_begin(struct store *store, bool writing, MDB_txn **txn) {
+    pthread_rwlock_rdlock(&store->in_use);
+    int status = store->env ? mdb_txn_begin(store->env, NULL, writing ? 0 : MDB_RDONLY, txn) : MDB_PANIC;
+    if (status)
+        pthread_rwlock_unlock(&store->in_use);
+    return status;
+}
+
+/* After one failed write of its last page, LMDB refuses everything until it is opened again. A mount must outlive that.
+ * The wait has an end because this very thread may be inside another transaction. */
+static void reopen(struct store *store) {
+    if (pthread_rwlock_timedwrlock(&store->in_use, &(struct timespec){time(NULL) + 2}) != 0)
+        return;
+    mdb_env_close(store->env);
+    store->env = NULL;
+    if (open_environment(&store->env, store->path)) {
+        mdb_env_close(store->env);
+        store->env = NULL;
+    }
+    pthread_rwlock_unlock(&store->in_use);
 }
 
 int store_begin(struct store *store, bool writing, struct store_txn *txn, struct error *err) {
-    *txn = (struct store_txn){0};
+    *txn = (struct store_txn){.store = store};
     MDB_dbi main_database;
-    int status = mdb_txn_begin(store->env, NULL, writing ? 0 : MDB_RDONLY, &txn->txn);
+    int status = try_to_begin(store, writing, &txn->txn);
+    if (status == MDB_PANIC) {
+        reopen(store);
+        status = try_to_begin(store, writing, &txn->txn);
+    }
     if (status)
         return fail_store(err, status, "read");
     txn->failure = mdb_dbi_open(txn->txn, NULL, 0, &main_database);
@@ -133,6 +169,7 @@ static void release_scratch(struct store_txn *txn) {
 int store_end(struct store_txn *txn, int code, struct error *err) {
     release_scratch(txn);
     mdb_txn_abort(txn->txn);
+    pthread_rwlock_unlock(&txn->store->in_use);
     return txn->failure ? fail_store(err, txn->failure, "use") : code;
 }
 
@@ -141,6 +178,7 @@ int store_commit(struct store_txn *txn, struct error *err) {
         return store_end(txn, 0, err);
     release_scratch(txn);
     int status = mdb_txn_commit(txn->txn);
+    pthread_rwlock_unlock(&txn->store->in_use);
     return status ? fail_store(err, status, "write") : 0;
 }
 

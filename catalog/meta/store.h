@@ -50,6 +50,7 @@ MUST_CHECK int store_catch_up(struct store *store, struct error *err);
 
 /* Used by one thread. Values are borrowed until the next write or the end. */
 struct store_txn {
+    struct store *store;
     struct MDB_txn *txn;
     struct MDB_cursor *cursor;
     const struct store_scan *cursor_user;

@@ -51,6 +51,8 @@ static int copy_file(struct backup *backup, struct arena *scratch, const struct 
 
 static int copy_directory(struct backup *backup, const struct place *from, const struct table *table,
                           const struct partition *partition, struct error *err) {
+    if (!from->path)
+        return 0;
     if (!path_inside(from->path, backup->source->root)) {
         if (!from->partition || !path_inside(from->path, from->table->directory))
             monitor_notice(backup->monitor, "\"%s\" of table \"%s.%s\" lies outside the warehouse and is not copied",
@@ -79,8 +81,6 @@ static int copy_table(struct backup *backup, const struct table *table, struct e
         definition.location = NULL;
     const struct table *copy;
     TRY(txn_create_table(backup->txn, &definition, &copy, err));
-    if (!table_has_files(table))
-        return 0;
     TRY(copy_directory(backup, &(struct place){table, .path = table->directory}, copy, NULL, err));
     struct partition_list partitions;
     TRY(snapshot_partitions(backup->snapshot, backup->arena, table, "", &partitions, err));

@@ -68,7 +68,9 @@ struct staged *stage_link(struct txn *txn, const char *store, const char *path);
 /* A copy of a file's bytes, followed by those of `tail` unless it is NULL. */
 MUST_CHECK int stage_copy(struct txn *txn, const char *store, const struct data_file *file, const struct staged *tail,
                           struct staged **out, struct error *err);
-/* Marks it for the commit to sync. A mode or an mtime of 0 is left as it is. */
+/* Sets `status`. */
+MUST_CHECK int stage_measure(struct staged *staged, struct error *err);
+/* Measures it, and marks it for the commit to sync. A mode or an mtime of 0 is left as it is. */
 MUST_CHECK int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err);
 /* A staged file as a data file that has no name yet. */
 struct data_file staged_as_file(const struct staged *staged);

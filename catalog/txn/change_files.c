@@ -173,8 +173,7 @@ static int add_staged(struct txn *txn, const struct table *table, const struct p
                       struct staged *staged, const struct new_file *file, struct error *err) {
     const char *store = store_for(txn, table, partition);
     if (strcmp(store, staged->store) != 0) {
-        TRY(stage_complete(staged, 0, 0, err));
-        staged->complete = false;
+        TRY(stage_measure(staged, err));
         struct data_file misplaced = staged_as_file(staged);
         staged = stage_link(txn, store, misplaced.path);
         if (!staged)
@@ -268,8 +267,7 @@ int txn_append_file(struct txn *txn, const struct table *table, const struct par
     bool in_place;
     TRY(can_grow(txn, base, &in_place, err));
     if (!in_place) {
-        TRY(stage_complete(staged, 0, 0, err));
-        staged->complete = false;
+        TRY(stage_measure(staged, err));
         TRY(stage_copy(txn, store_for(txn, table, partition), base, staged, &staged, err));
     }
     struct addition addition;

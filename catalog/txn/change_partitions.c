@@ -54,7 +54,7 @@ static int make_partition(struct commit *commit, const struct change *change, st
     if (view_has_branch(&commit->view, edit->table, partition.name) && change->mode != ADD_OR_ALTER)
         return change->mode == ADD_IF_MISSING ? 0 : fail_exists(err, edit->table, partition.name);
     const struct partition *before = view_partition(&commit->view, edit->table, partition.name);
-    if (before) {
+    if (before && table_has_files(edit->table)) {
         struct site site = site_of(commit, edit, before);
         if (site.place.scope.part != site_of(commit, edit, &partition).place.scope.part)
             site_abandon(&site);
@@ -71,7 +71,6 @@ static int own_partition(struct txn *txn, const struct table *table, struct part
                          struct error *err) {
     struct arena *arena = &txn->arena;
     *out = ARENA_NEW(arena, struct partition);
-    TRY(check_writable(table, true, err));
     TRY(partition_name_parse(arena, table, model.name, &model.values, err));
     if (!model.values.count)
         return fail(err, EINVAL, "a partition of table \"%s\" must be named", table->name);
@@ -158,21 +157,26 @@ static bool drop_takes_directories(const struct table *table, int mode) {
 }
 
 /* Empties one directory as the mode says. *stays is set if a quiet drop finds files in it. */
-static int drop_site(struct site *site, int mode, bool *stays, struct error *err) {
+static int drop_site(struct commit *commit, struct table_edit *edit, const struct partition *partition, int mode,
+                     bool *stays, struct error *err) {
+    *stays = false;
+    if (!table_has_files(edit->table))
+        return 0;
+    struct site site = site_of(commit, edit, partition);
     struct file_list files = {0};
     if (mode == DROP_IF_EMPTY || mode == DROP_IF_EMPTY_QUIETLY)
-        TRY(site_files(site, &files, err));
+        TRY(site_files(&site, &files, err));
     *stays = files.count;
     if (*stays && mode == DROP_IF_EMPTY)
-        return fail(err, ENOTEMPTY, "\"%s\" is not empty", site->place.path);
+        return fail(err, ENOTEMPTY, "\"%s\" is not empty", site.place.path);
     if (*stays || mode == DROP_NAME_ONLY)
         return 0;
-    if (mode == DROP_ALL && drop_takes_files(site->place.table))
-        TRY(site_remove_all(site, err));
-    site_abandon(site);
-    if (drop_takes_directories(site->place.table, mode))
-        tree_remove_directory(site->commit, site->place.path,
-                              site->place.listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
+    if (mode == DROP_ALL && drop_takes_files(edit->table))
+        TRY(site_remove_all(&site, err));
+    site_abandon(&site);
+    if (drop_takes_directories(edit->table, mode))
+        tree_remove_directory(commit, site.place.path,
+                              site.place.listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
     return 0;
 }
 
@@ -186,12 +190,10 @@ static void prune(struct commit *commit, struct table_edit *edit, const char *br
 int branch_drop(struct commit *commit, struct table_edit *edit, const char *branch, int mode, struct error *err) {
     const struct table *table = edit->table;
     bool stays;
-    if (!table->partition_keys.count) {
-        struct site site = site_of(commit, edit, NULL);
-        return drop_site(&site, mode, &stays, err);
-    }
+    if (!table->partition_keys.count)
+        return drop_site(commit, edit, NULL, mode, &stays, err);
     if (mode == DROP_IF_EMPTY && view_has_below(&commit->view, table, branch))
-        return fail(err, ENOTEMPTY, "\"%s\" is not empty", path_join(commit->arena, table->directory, branch));
+        return fail(err, ENOTEMPTY, "\"%s\" is not empty", path_join(commit->arena, table->name, branch));
     struct partition_list partitions = {0};
     struct string_list emptied = {0};
     view_partitions(&commit->view, table, branch, &partitions);
@@ -199,8 +201,7 @@ int branch_drop(struct commit *commit, struct table_edit *edit, const char *bran
     LIST_EACH (name, &emptied)
         commit_kill(commit, scope_in(edit, PART_EMPTY_BRANCHES), *name, table->id);
     LIST_EACH (partition, &partitions) {
-        struct site site = site_of(commit, edit, partition);
-        TRY(drop_site(&site, mode, &stays, err));
+        TRY(drop_site(commit, edit, partition, mode, &stays, err));
         if (!stays)
             commit_kill(commit, scope_in(edit, PART_PARTITIONS), partition->name, table->id);
         LIST_PUSH(commit->arena, &emptied, path_parent(commit->arena, partition->name));
@@ -231,7 +232,8 @@ static int register_discovered(struct commit *commit, struct table_edit *edit, c
 static int make_drop(struct commit *commit, const struct change *change, struct error *err) {
     struct table_edit *edit;
     TRY(commit_table(commit, change->table, &edit, err));
-    TRY(check_writable(edit->table, true, err));
+    if (!edit->table->partition_keys.count)
+        return fail_no_partition(err, edit->table, change->name);
     TRY(register_discovered(commit, edit, change->name, err));
     if (change->mode == DROP_IF_EMPTY && !view_has_branch(&commit->view, edit->table, change->name))
         return fail_no_partition(err, edit->table, change->name);

@@ -183,8 +183,7 @@ void txn_set_table_property(struct txn *txn, const struct table *table, const ch
 int table_drop(struct commit *commit, const struct table *table, enum drop_mode mode, struct error *err) {
     struct table_edit *edit;
     TRY(commit_table(commit, table, &edit, err));
-    if (table_has_files(edit->table))
-        TRY(branch_drop(commit, edit, "", (int)mode, err));
+    TRY(branch_drop(commit, edit, "", (int)mode, err));
     commit_kill(commit, TABLE_NAMES_SCOPE, key_of(commit, edit->table), table->id);
     commit_kill(commit, (struct scope){table->id, PART_DEFINITION}, "", table->id);
     edit->exists = false;

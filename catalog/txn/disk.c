@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { OBJECT_NAME_DIGITS = 16, SYNC_THREADS = 16 };
+enum { OBJECT_NAME_DIGITS = 16, SYNC_THREADS = 32 };
 
 const char *path_join(struct arena *arena, const char *directory, const char *name) {
     size_t size = strlen(directory);
@@ -196,6 +196,14 @@ bool disk_is_prefix(const char *path, const char *longer) {
     bool alike = starts_alike(&arena, (const char *[]){path, longer});
     arena_free(&arena);
     return alike;
+}
+
+void disk_start_writing(const char *path) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(fd);
 }
 
 int disk_sync(const char *path, struct error *err) {

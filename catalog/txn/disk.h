@@ -45,6 +45,8 @@ MUST_CHECK int disk_set_attributes(const char *path, uint32_t mode, int64_t mtim
 MUST_CHECK int disk_copy(int from, uint64_t length, int to, uint64_t offset, const char *name, struct error *err);
 /* Whether all the bytes of one file are the first bytes of another. */
 bool disk_is_prefix(const char *path, const char *longer);
+/* Sends a file on its way to the disk, which halves the time that syncing many takes. */
+void disk_start_writing(const char *path);
 /* Syncs a file or a directory. One that is gone needs none. */
 MUST_CHECK int disk_sync(const char *path, struct error *err);
 /* Syncs them side by side, so that the filesystem can serve them with one flush. Sorts the list. */

@@ -4,6 +4,7 @@
 #include "catalog/txn/disk.h"
 #include "catalog/txn/place.h"
 #include "catalog/txn/steps.h"
+#include "codec/base/threads.h"
 
 #include <inttypes.h>
 
@@ -101,19 +102,43 @@ static int take_step(struct warehouse *warehouse, struct arena *arena, const str
     return sync_steps(warehouse, arena, step, 1, err);
 }
 
+struct batch_of_steps {
+    struct warehouse *warehouse;
+    const struct intent *intent;
+    size_t first;
+    bool despite_failures;
+};
+
+static int take_step_task(void *context, size_t worker, size_t task, struct error *err) {
+    (void)worker;
+    const struct batch_of_steps *batch = context;
+    struct arena arena = {0};
+    int code = take_step(batch->warehouse, &arena, batch->intent, batch->first + task, err);
+    arena_free(&arena);
+    return batch->despite_failures ? 0 : code;
+}
+
+/* A file has one step, so a run of files' steps can be taken side by side. */
+static size_t independent_steps(const struct intent *intent, size_t first) {
+    enum step_kind kind = intent->items[first]->kind;
+    size_t end = first + 1;
+    while ((kind == STEP_LINK || kind == STEP_SWAP) && end < intent->count && intent->items[end]->kind == kind)
+        end++;
+    return end - first;
+}
+
 static int apply(struct warehouse *warehouse, const struct intent *intent, bool despite_failures, struct error *err) {
-    size_t first = 0;
+    enum { STEPS_PER_THREAD = 64 };
+    struct batch_of_steps batch = {warehouse, intent, .despite_failures = despite_failures};
     for (size_t i = 0; i < intent->count; i++)
         if (step_is_past_rename(intent->items[i]))
-            first = i;
-    struct arena arena = {0};
-    int code = 0;
-    for (size_t i = first; i < intent->count && (!code || despite_failures); i++) {
-        code = take_step(warehouse, &arena, intent, i, err);
-        arena_reset(&arena);
+            batch.first = i;
+    for (size_t count; batch.first < intent->count; batch.first += count) {
+        count = independent_steps(intent, batch.first);
+        size_t threads = count > STEPS_PER_THREAD ? MIN(threads_available(), count / STEPS_PER_THREAD) : 1;
+        TRY(threads_run(threads, count, take_step_task, &batch, err));
     }
-    arena_free(&arena);
-    return despite_failures ? 0 : code;
+    return 0;
 }
 
 static int sync_through(struct warehouse *warehouse, struct arena *arena, uint64_t commit, struct error *err) {

@@ -61,15 +61,18 @@ void table_complete(const struct warehouse *warehouse, struct arena *arena, stru
 }
 
 int partition_complete(struct arena *arena, const struct table *table, struct partition *partition, struct error *err) {
-    if (!table_has_files(table))
-        return fail(err, EINVAL, "\"%s\" has no files, and so no partitions", table->name);
-    partition->directory =
-        partition->location ? partition->location : path_join(arena, table->directory, partition->name);
+    if (!table_has_files(table) && partition->location)
+        return fail(err, EINVAL, "\"%s\" has no files, so its partitions can have no location", table->name);
+    if (table_has_files(table))
+        partition->directory =
+            partition->location ? partition->location : path_join(arena, table->directory, partition->name);
     return partition_name_parse(arena, table, partition->name, &partition->values, err);
 }
 
 const char *store_of(const struct warehouse *warehouse, struct arena *arena, const struct table *table,
                      const struct partition *partition) {
+    if (!table_has_files(table))
+        return warehouse->objects;
     bool apart = partition && partition->location && !path_inside(partition->location, table->directory);
     const char *top = apart ? partition->location : table->directory;
     return path_inside(top, warehouse->root) ? warehouse->objects : path_join(arena, top, WAREHOUSE_STATE);

@@ -54,7 +54,6 @@ struct staged *stage_link(struct txn *txn, const char *store, const char *path) 
 int txn_stage(struct txn *txn, const struct table *table, const struct partition *partition, struct staged_file **out,
               int *fd, struct error *err) {
     TXN_HOLD(txn);
-    TRY(check_writable(table, table->partition_keys.count, err));
     struct staged *staged;
     int opened;
     TRY(stage_empty(txn, store_of(txn->warehouse, &txn->arena, table, partition), &staged, &opened, err));
@@ -98,12 +97,18 @@ int stage_copy(struct txn *txn, const char *store, const struct data_file *file,
     return code;
 }
 
-int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err) {
-    TRY(disk_set_attributes(staged->file.path, mode, mtime, err));
+int stage_measure(struct staged *staged, struct error *err) {
     if (lstat(staged->file.path, &staged->status) != 0)
         return fail_errno(err, "could not read \"%s\"", staged->file.path);
     if (!S_ISREG(staged->status.st_mode))
         return fail(err, EINVAL, "only a regular file can be a table's");
+    return 0;
+}
+
+int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err) {
+    TRY(disk_set_attributes(staged->file.path, mode, mtime, err));
+    TRY(stage_measure(staged, err));
+    disk_start_writing(staged->file.path);
     staged->complete = true;
     return 0;
 }

@@ -76,9 +76,9 @@ static int relink(struct warehouse *warehouse, struct arena *arena, const struct
     /* A file with another link loses nothing here; when steps are taken again, it is a later commit's. */
     if (occupied && ((S_ISREG(there.st_mode) && there.st_nlink > 1) || is_link_or_copy(step->path, &there, old) ||
                      is_link_or_copy(step->path, &there, new))) {
-        const char *next = path_join(arena, warehouse->objects, "next");
-        TRY(disk_remove(next, err));
-        TRY(make_link(arena, new, next, err));
+        const char *next = arena_printf(arena, "%s/.%s", path_parent(arena, step->path), path_last(new));
+        if (link(new, next) != 0 && errno != EEXIST)
+            return fail_errno(err, "could not create \"%s\"", next);
         return disk_rename(next, step->path, err);
     }
     if (occupied)
@@ -189,7 +189,7 @@ void step_list_directories(struct warehouse *warehouse, struct arena *arena, con
                            struct string_list *directories) {
     if (step->path)
         LIST_PUSH(arena, directories, path_parent(arena, step->path));
-    if (step->kind == STEP_APPEND || (step->kind == STEP_LINK && step->old && step->new))
+    if (step->kind == STEP_APPEND)
         LIST_PUSH(arena, directories, warehouse->objects);
     else if (step->kind == STEP_SWAP)
         LIST_PUSH(arena, directories, step->other);
