@@ -22,6 +22,13 @@ const char *build_text(struct parser *parser, struct token string) {
     return text.data;
 }
 
+void build_property(struct parser *parser, struct properties *properties, const char *name, struct token string) {
+    enum { PROPERTIES_MAX = 10000 };
+    if (properties->count >= PROPERTIES_MAX)
+        parser_fail(parser, E2BIG, string.offset, "a statement sets at most %d properties", PROPERTIES_MAX);
+    properties_set(parser->arena, properties, name, token_string(parser->arena, string));
+}
+
 uint64_t build_count(struct parser *parser, struct token number) {
     struct ast_expr *literal = build_number(parser, number);
     if (!type_is_integer(literal->type))

@@ -111,7 +111,7 @@ enum ast_statement_kind {
     AST_SHOW_CREATE_DATABASE, /* name */
     AST_SHOW_CREATE_WAREHOUSE,
     AST_DESCRIBE_DATABASE, /* name, detail */
-    AST_DESCRIBE_TABLE,    /* partition, name (a column), detail */
+    AST_DESCRIBE_TABLE,    /* partition, columns (a column, then its fields), detail */
     AST_DESCRIBE_FUNCTION, /* name, detail */
     AST_STATEMENT_KIND_COUNT
 };

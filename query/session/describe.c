@@ -186,13 +186,11 @@ static int add_details(struct run *run, const struct table *table, const struct 
 
 /* A struct is described by its fields. */
 static int describe_column(struct run *run, const struct table *table, struct error *err) {
-    struct ast_name path = run->statement->name;
     struct column_list columns = all_columns(run->arena, table);
     struct column *column = NULL;
-    for (struct slice rest = slice_of(path.text), name; slice_next_piece(&rest, '.', &name);) {
+    LIST_EACH (step, &run->statement->columns) {
         size_t position;
-        TRY(find_column(run, table, columns, column ? "field" : "column",
-                        (struct ast_name){arena_string(run->arena, name), path.offset}, &position, err));
+        TRY(find_column(run, table, columns, column ? "field" : "column", step->name, &position, err));
         column = &columns.items[position];
         columns = column->type->fields;
     }
@@ -213,7 +211,7 @@ int run_describe_table(struct run *run, struct error *err) {
         partition = matches.items[0];
     }
     report_begin(run, "col_name data_type comment");
-    if (statement->name.text)
+    if (statement->columns.count)
         return describe_column(run, table, err);
     if (statement->detail == AST_FORMATTED)
         add_three(run, "# col_name", "data_type", "comment");

@@ -59,7 +59,7 @@ def test_variables(warehouse):
     [
         ("SELECT '${dya}'", ["-d", "day=1"], "did you mean ${hivevar:day}?"),
         ("SELECT '${a}'", ["-d", "a=${a}"], "refer to itself"),
-        ("SELECT '${a}'", ["-d", "a=" + "${a}" * 1000 + "x" * 100000], "longer than 64 MiB"),
+        ("SELECT '${a}'", ["-d", "a=" + "${a}" * 700 + "x" * 100000], "longer than 64 MiB"),
         ("SET hivefs.strct=false", [], 'did you mean "hivefs.strict"?'),
         ("SET hive.exec.dynamic.partition.mod=strict", [], "did you mean"),
         ("SET hive.cli.print.header=yes", [], "true|false"),

@@ -17,12 +17,19 @@ class Terminal:
     def __init__(self, warehouse, home):
         self.master, slave = pty.openpty()
         self.unread = b""
+        (home / "leaks").write_text("leak:wcsdup")  # libedit never frees the name of a function that is added to it
         self.process = subprocess.Popen(
             ["setsid", "--ctty", HIVEFS, "sql", "-w", warehouse.path],
             stdin=slave,
             stdout=slave,
             stderr=slave,
-            env={**os.environ, "HOME": str(home), "TERM": "xterm", "LC_ALL": "C.UTF-8"},
+            env={
+                **os.environ,
+                "HOME": str(home),
+                "TERM": "xterm",
+                "LC_ALL": "C.UTF-8",
+                "LSAN_OPTIONS": f"suppressions={home}/leaks",
+            },
         )
         os.close(slave)
         self.expect(PROMPT)

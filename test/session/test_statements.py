@@ -106,6 +106,7 @@ def test_show_create_warehouse_registers_everything_in_place(tables, tmp_path):
 
 def test_show_and_describe(tables):
     assert column(tables, "SHOW TABLES 't|v*'; SHOW TABLES LIKE 'p%'; SHOW VIEWS") == ["t", "v", "p", "v"]
+    assert tables.run("CREATE TABLE n (s STRUCT<a:STRUCT<b:INT>>); DESC n s.a").stdout.split() == ["b", "int"]
     assert column(tables, "SHOW SORTED COLUMNS IN p") == ["day", "hour", "id"]
     assert column(tables, "SHOW PARTITIONS p WHERE day = 'mon' ORDER BY hour DESC LIMIT 1") == ["day=mon/hour=10"]
     assert column(tables, "ALTER TABLE t SET TBLPROPERTIES ('a'='b'); SHOW TBLPROPERTIES t('a')") == ["b"]
