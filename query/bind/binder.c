@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* Views, macros and common table expressions nest beyond what the parser sees. */
-enum { BIND_DEPTH_MAX = 2 * AST_MAX_DEPTH, PLAN_DEPTH_MAX = 2 * AST_MAX_DEPTH };
+enum { BIND_DEPTH_MAX = 2 * AST_MAX_DEPTH, PLAN_DEPTH_MAX = 2 * AST_MAX_DEPTH, PLAN_SIZE_MAX = 100000 };
 
 int bind_fail(struct binder *binder, int64_t offset, const char *format, ...) {
     char message[sizeof binder->err->message];
@@ -27,9 +27,11 @@ int bind_descend(struct binder *binder, int64_t offset) {
     return 0;
 }
 
-int bind_check_depth(struct binder *binder, const struct plan *plan, int64_t offset) {
+int bind_check_size(struct binder *binder, const struct plan *plan, int64_t offset) {
     if (plan->depth > PLAN_DEPTH_MAX)
         return fail_at(binder->err, E2BIG, offset, "the query's plan is more than %d operators deep", PLAN_DEPTH_MAX);
+    if (plan->size > PLAN_SIZE_MAX)
+        return fail_at(binder->err, E2BIG, offset, "the query's plan has more than %d operators", PLAN_SIZE_MAX);
     return 0;
 }
 

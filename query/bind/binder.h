@@ -116,7 +116,7 @@ int bind_fail(struct binder *binder, int64_t offset, const char *format, ...) PR
 int bind_locate(struct binder *binder, int code, int64_t offset);
 /* Guard recursion: the first is undone by `binder->depth--`. */
 MUST_CHECK int bind_descend(struct binder *binder, int64_t offset);
-MUST_CHECK int bind_check_depth(struct binder *binder, const struct plan *plan, int64_t offset);
+MUST_CHECK int bind_check_size(struct binder *binder, const struct plan *plan, int64_t offset);
 const char *bind_type_name(struct binder *binder, const struct expr *expr);
 
 /* name.c */

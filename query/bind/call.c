@@ -6,6 +6,18 @@ bool is_table_function(const struct ast_expr *ast) {
     return ast->kind == AST_CALL && function_find(ast->name, &kind) && kind == FUNCTION_TABLE;
 }
 
+/* f(fraction) WITHIN GROUP (ORDER BY x) is f(x, fraction, descending). */
+static int bind_within_group(const struct clause *clause, const struct ast_expr *ast, struct expr_list *args) {
+    const struct planner *planner = &clause->binder->planner;
+    if (ast->within_group.count > 1 || args->count != 1 ||
+        (strcmp(ast->name, "percentile_cont") != 0 && strcmp(ast->name, "percentile_disc") != 0))
+        return bind_fail(clause->binder, ast->offset,
+                         "WITHIN GROUP takes one key, after percentile_cont(fraction) or percentile_disc(fraction)");
+    LIST_PUSH(planner->arena, args, args->items[0]);
+    LIST_PUSH(planner->arena, args, make_boolean(planner, ast->within_group.items[0].descending));
+    return bind_expr(clause, ast->within_group.items[0].expr, &args->items[0]);
+}
+
 int bind_aggregate_arguments(const struct clause *clause, const struct ast_expr *ast, struct expr_list *args,
                              const struct bound_function **function) {
     struct binder *binder = clause->binder;
@@ -16,15 +28,8 @@ int bind_aggregate_arguments(const struct clause *clause, const struct ast_expr 
         TRY(bind_exprs(clause, &ast->args, args));
     if (counts && args->count == 1 && args->items[0]->kind == EXPR_CONSTANT && !expr_is_null(args->items[0]))
         args->count = 0;
-    if (ast->within_group.count > 0) {
-        if (ast->within_group.count > 1 || strncmp(ast->name, "percentile_", strlen("percentile_")) != 0)
-            return bind_fail(binder, ast->offset,
-                             "WITHIN GROUP takes one key, after percentile_cont or percentile_disc");
-        const struct expr *key;
-        TRY(bind_expr(clause, ast->within_group.items[0].expr, &key));
-        LIST_PUSH(planner->arena, args, key);
-        LIST_PUSH(planner->arena, args, make_boolean(planner, ast->within_group.items[0].descending));
-    }
+    if (ast->within_group.count > 0)
+        TRY(bind_within_group(clause, ast, args));
     if (ast->ignore_nulls) {
         if (strcmp(ast->name, "first_value") != 0 && strcmp(ast->name, "last_value") != 0)
             return bind_fail(binder, ast->offset, "only first_value and last_value can IGNORE NULLS");

@@ -1,5 +1,6 @@
 /* Table functions and TRANSFORM, which make columns of their own. */
 #include "codec/serde/serde.h"
+#include "codec/value/print.h"
 #include "query/bind/binder.h"
 
 static void add_column(struct arena *arena, struct column column, struct variable_list *variables,
@@ -31,6 +32,25 @@ int bind_generator(struct binder *binder, const struct ast_expr *call, struct ex
     return 0;
 }
 
+static int print_nested(const struct call *call) {
+    struct buffer text = {0};
+    for (size_t row = 0; row < call->rows; row++) {
+        struct value value = vector_get(&call->args[0], row);
+        text.size = 0;
+        value_print(&text, call->args[0].type, &value);
+        call->result->texts[row] = arena_slice(call->arena, buffer_slice(&text));
+    }
+    buffer_free(&text);
+    return 0;
+}
+
+/* Unless a row format says otherwise, a script gets nested values as JSON. */
+static const struct expr *as_json(const struct planner *planner, const struct expr *nested) {
+    struct bound_function *function = ARENA_NEW(planner->arena, struct bound_function);
+    *function = (struct bound_function){"json", .type = type_of(TYPE_STRING), .kernel = print_nested};
+    return make_node(planner, (struct expr){EXPR_CALL, function->type, EXPRS(nested), .function = function});
+}
+
 static int open_format(struct binder *binder, const struct ast_row_format *format, struct properties defaults,
                        struct column_list columns, const struct serde **out) {
     struct arena *arena = binder->planner.arena;
@@ -53,6 +73,8 @@ int bind_transform(struct binder *binder, const struct ast_transform *transform,
     LIST_EACH (arg, &args) {
         if ((*arg)->type->kind == TYPE_VOID)
             *arg = make_cast(&binder->planner, *arg, string);
+        else if ((*arg)->type->layout == LAYOUT_NESTED && !transform->input_format)
+            *arg = as_json(&binder->planner, *arg);
         LIST_PUSH(arena, &sent, {arena_printf(arena, "_col%zu", sent.count), (*arg)->type});
     }
     LIST_EACH (column, &transform->columns)

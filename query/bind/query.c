@@ -117,7 +117,7 @@ static int match_rows(struct binder *binder, const struct ast_query *query, stru
     *left = plan_join(planner, query->kind == AST_QUERY_EXCEPT ? JOIN_ANTI : JOIN_SEMI, *left, right,
                       make_and(planner, same));
     *left = plan_select(planner, *left, make_variables(planner, &columns));
-    return bind_check_depth(binder, *left, query->offset);
+    return bind_check_size(binder, *left, query->offset);
 }
 
 static int bind_set_operation(struct binder *binder, const struct ast_query *query, const struct clause *outer,
@@ -157,5 +157,5 @@ int bind_relation(struct binder *binder, const struct ast_query *query, const st
         rc = bind_by_kind(binder, query, outer, out);
     binder->depth--;
     binder->ctes = ctes;
-    return rc ? bind_locate(binder, rc, query->offset) : bind_check_depth(binder, out->plan, query->offset);
+    return rc ? bind_locate(binder, rc, query->offset) : bind_check_size(binder, out->plan, query->offset);
 }

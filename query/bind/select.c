@@ -76,31 +76,16 @@ static int apply_where(struct select *select) {
     return apply_condition(select->binder, &select->input.plan, steps, condition);
 }
 
-static bool has_item_named(const struct named_list *items, const char *name) {
-    LIST_EACH (item, items)
-        if (strcmp(item->name, name) == 0)
-            return true;
-    return false;
-}
-
-static const char *item_name(struct select *select, const struct ast_select_item *item) {
-    const struct ast_expr *ast = item->expr;
+static const char *item_name(struct select *select, const struct ast_select_item *item, const struct expr *expr,
+                             size_t position) {
     if (item->aliases.count > 0)
         return item->aliases.items[0].text;
-    if (ast->kind == AST_COLUMN || ast->kind == AST_FIELD)
-        return ast->name;
-    const struct ast_expr *cast = ast->kind == AST_CAST ? ast->args.items[0] : ast;
-    bool keeps_name = cast->kind == AST_COLUMN || cast->kind == AST_FIELD;
-    LIST_EACH (other, &select->query->select.items) {
-        const char *taken = other->aliases.count ? other->aliases.items[0].text : other->expr->name;
-        keeps_name = keeps_name && !(taken && strcmp(taken, cast->name) == 0) && other->expr->kind != AST_STAR;
-    }
-    if (keeps_name && !has_item_named(&select->items, cast->name))
-        return cast->name;
-    return arena_printf(select->planner->arena, "_c%zu", select->items.count);
+    if (item->expr->kind == AST_COLUMN || item->expr->kind == AST_FIELD)
+        return item->expr->name;
+    return item->expr->over ? expr->variable->name : arena_printf(select->planner->arena, "_c%zu", position);
 }
 
-static int add_item(struct select *select, const struct ast_select_item *item) {
+static int add_item(struct select *select, const struct ast_select_item *item, size_t position) {
     bool star = is_star(select->binder, item->expr);
     if (item->aliases.count > !star)
         return bind_fail(select->binder, item->aliases.items[0].offset,
@@ -109,7 +94,8 @@ static int add_item(struct select *select, const struct ast_select_item *item) {
         return bind_star(&select->clause, item->expr, &select->items);
     const struct expr *expr;
     TRY(bind_expr(&select->clause, item->expr, &expr));
-    LIST_PUSH(select->planner->arena, &select->items, {item_name(select, item), expr, NULL, item->expr->offset});
+    LIST_PUSH(select->planner->arena, &select->items,
+              {item_name(select, item, expr, position), expr, NULL, item->expr->offset});
     return 0;
 }
 
@@ -125,11 +111,11 @@ static int bind_items(struct select *select) {
     const struct ast_select_item *generator = generator_item(ast);
     if (generator) {
         LIST_EACH (arg, &generator->expr->args)
-            TRY(add_item(select, &(struct ast_select_item){*arg}));
+            TRY(add_item(select, &(struct ast_select_item){*arg}, 0));
         return 0;
     }
     LIST_EACH (item, &ast->items)
-        TRY(add_item(select, item));
+        TRY(add_item(select, item, item - ast->items.items));
     return 0;
 }
 

@@ -169,7 +169,7 @@ static int apply_step(struct binder *binder, struct plan **plan, const struct st
 int apply_steps(struct binder *binder, struct plan **plan, struct step_list steps) {
     LIST_EACH (step, &steps) {
         TRY(bind_locate(binder, apply_step(binder, plan, step), step->offset));
-        TRY(bind_check_depth(binder, *plan, step->offset));
+        TRY(bind_check_size(binder, *plan, step->offset));
     }
     return 0;
 }

@@ -144,7 +144,10 @@ static const struct variable *add_call(const struct planner *planner, struct pla
     LIST_EACH (earlier, &window->calls)
         if (same_call(earlier, &call))
             return earlier->variable;
-    const char *name = arena_printf(planner->arena, "%s_window_%zu", call.function->name, window->calls.count);
+    size_t number = 0;
+    LIST_EACH (other, windows)
+        number += (*other)->window.calls.count;
+    const char *name = arena_printf(planner->arena, "%s_window_%zu", call.function->name, number);
     call.variable = variable_new(planner->arena, name, call.function->type);
     LIST_PUSH(planner->arena, &window->calls, call);
     return call.variable;

@@ -302,7 +302,8 @@ bool expr_list_contains(const struct expr_list *list, const struct expr *expr) {
 }
 
 void expr_list_add(const struct planner *planner, struct expr_list *list, const struct expr *expr) {
-    if (!expr_list_contains(list, expr))
+    enum { SEARCHED_MAX = 256 };
+    if (list->count > SEARCHED_MAX || !expr_list_contains(list, expr) || expr_is_volatile(expr))
         LIST_PUSH(planner->arena, list, expr);
 }
 

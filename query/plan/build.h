@@ -65,7 +65,7 @@ bool expr_lists_equal(const struct expr_list *a, const struct expr_list *b);
 bool expr_reads_any(const struct expr *expr, const struct variable_list *variables);
 bool expr_reads_only(const struct expr *expr, const struct variable_list *variables);
 bool expr_list_contains(const struct expr_list *list, const struct expr *expr);
-/* Appends it unless an equal one is there. */
+/* Appends a condition, unless a short search finds that it would only repeat one. */
 void expr_list_add(const struct planner *planner, struct expr_list *list, const struct expr *expr);
 /* Counts nodes as a walk of the tree would meet them, but stops soon after `limit`. */
 size_t expr_size(const struct expr *expr, size_t limit);

@@ -172,7 +172,8 @@ struct plan {
      * SORT, LIMIT and GENERATE, those of its inputs. UNION ALL and SHARED rename their inputs' outputs by position. */
     struct variable_list outputs;
     double estimated_rows;
-    int depth; /* of the tree below, which the binder limits so that it may be walked by recursion */
+    /* Of the tree from here down, which the binder limits so that it may be copied, and walked by recursion. */
+    size_t depth, size;
     union {
         struct scan_plan scan;
         struct rows_plan values, expand;

@@ -82,8 +82,8 @@ void predicate_split(const struct planner *planner, const struct expr *predicate
     predicate = simplify(planner, predicate, false);
     struct expr_list parts = conjuncts_of(&predicate);
     LIST_EACH (part, &parts)
-        if (!expr_is_true(*part) && (!expr_list_contains(conjuncts, *part) || expr_is_volatile(*part)))
-            LIST_PUSH(planner->arena, conjuncts, *part);
+        if (!expr_is_true(*part))
+            expr_list_add(planner, conjuncts, *part);
 }
 
 struct nulling {

@@ -47,7 +47,6 @@ static const struct variable *add_twin(const struct planner *planner, struct pla
     } else {
         twin = add_twin(planner, supplier_of(plan, variable), variable);
     }
-    plan->outputs.capacity = 0;
     LIST_PUSH(planner->arena, &plan->outputs, twin);
     return twin;
 }
@@ -55,7 +54,8 @@ static const struct variable *add_twin(const struct planner *planner, struct pla
 struct plan *copy_as_text(const struct planner *planner, struct plan *root) {
     struct variable_list outputs = {0}, original = root->outputs;
     LIST_EACH (output, &original) {
-        bool suits = type_is_numeric((*output)->type) || (*output)->type->kind == TYPE_DATE;
+        const struct type *type = (*output)->type;
+        bool suits = type_is_numeric(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP;
         LIST_PUSH(planner->arena, &outputs,
                   suits && is_copied(root, *output) ? add_twin(planner, root, *output) : *output);
     }

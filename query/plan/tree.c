@@ -184,10 +184,11 @@ static void collect_read(void *context, const struct expr **expr) {
 
 struct plan *plan_refresh(const struct planner *planner, struct plan *plan) {
     struct variable_list outputs = {0};
-    plan->depth = 0;
+    plan->depth = plan->size = 1;
     for (size_t i = 0; i < plan->inputs.count; i++) {
         const struct plan *input = plan->inputs.items[i];
         plan->depth = MAX(plan->depth, input->depth + 1);
+        plan->size += plan->kind == PLAN_SHARED ? 0 : input->size;
         for (size_t j = 0; j < input->outputs.count && plan_passes_on(plan, i); j++)
             LIST_PUSH(planner->arena, &outputs, input->outputs.items[j]);
     }
