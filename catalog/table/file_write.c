@@ -3,6 +3,7 @@
 #include "catalog/table/router.h"
 #include "catalog/table/store.h"
 #include "codec/base/map.h"
+#include "codec/base/threads.h"
 #include "codec/value/print.h"
 
 #include <inttypes.h>
@@ -124,32 +125,44 @@ static int find_output(void *owner, const struct slice *keys, uint32_t bucket, s
     return code;
 }
 
-static int finish_target(struct file_write *write, struct target *target, struct write_totals *totals,
-                         struct error *err) {
-    const struct table_write *request = &write->request;
-    bool wants_files = request->file_name;
+/* A target that has a file has one for every bucket. */
+static int open_empty_outputs(struct file_write *write, struct target *target, struct error *err) {
+    bool wants_files = write->request.file_name;
     for (size_t bucket = 0; bucket < write->bucket_count; bucket++)
         wants_files |= target->outputs[bucket] != NULL;
-    for (size_t bucket = 0; wants_files && bucket < write->bucket_count; bucket++) {
+    for (size_t bucket = 0; wants_files && bucket < write->bucket_count; bucket++)
         TRY(open_output(write, target, bucket, err));
-        struct output *output = target->outputs[bucket];
-        TRY(output_finish(output, err));
-        struct new_file file = output_describe(output);
-        file.origin = request->origin;
-        TRY(txn_add_file(request->txn, request->table, target->partition, output->staged, &file, err));
-        totals->rows += output->rows;
-        totals->bytes += output->summary.stored_size;
-        totals->files++;
-    }
-    totals->partitions += target->partition != NULL;
     return 0;
+}
+
+static int add_file(void *context, size_t worker, size_t task, struct error *err) {
+    (void)worker;
+    const struct file_write *write = context;
+    const struct table_write *request = &write->request;
+    const struct target *target = write->targets.items[task / write->bucket_count];
+    struct output *output = target->outputs[task % write->bucket_count];
+    if (!output)
+        return 0;
+    TRY(monitor_check(request->context.monitor, err));
+    TRY(output_finish(output, err));
+    struct new_file file = output_describe(output);
+    file.origin = request->origin;
+    return txn_add_file(request->txn, request->table, target->partition, output->staged, &file, err);
 }
 
 static int finish(struct table_writer *base, struct write_totals *totals, struct error *err) {
     struct file_write *write = (struct file_write *)base;
+    LIST_EACH (target, &write->targets)
+        TRY(open_empty_outputs(write, *target, err));
+    TRY(threads_run(threads_available(), write->targets.count * write->bucket_count, add_file, write, err));
     LIST_EACH (target, &write->targets) {
-        TRY(monitor_check(write->request.context.monitor, err));
-        TRY(finish_target(write, *target, totals, err));
+        struct output **outputs = (*target)->outputs;
+        for (size_t bucket = 0; bucket < write->bucket_count && outputs[bucket]; bucket++) {
+            totals->rows += outputs[bucket]->rows;
+            totals->bytes += outputs[bucket]->summary.stored_size;
+            totals->files++;
+        }
+        totals->partitions += (*target)->partition != NULL;
     }
     return 0;
 }

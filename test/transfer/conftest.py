@@ -121,7 +121,7 @@ def postgresql(postgresql_server, warehouse):
     def execute(sql):
         return split_rows(run(*client, "-U", "etl", name, input=f"SET client_encoding = 'UTF8'; {sql}").stdout)
 
-    odbc_string = f"Driver=PostgreSQL Unicode;Server=127.0.0.1;Port={port};Database={name};CommLog=0"
+    odbc_string = f"Driver=PostgreSQL Unicode;Server=127.0.0.1;Port={port};Database={name}"
     return Database("postgresql", f"jdbc:postgresql://127.0.0.1:{port}/{name}", execute, warehouse, odbc_string)
 
 

@@ -81,6 +81,21 @@ def test_a_failed_run_leaves_the_rows_and_the_mark(sqlite, warehouse):
     assert_same(sqlite)
 
 
+def test_a_failure_in_the_database_is_never_a_shorter_table(database, warehouse):
+    add_orders(database, range(5000), create=True)
+    overflow = "abs(CASE WHEN id = 4990 THEN -9223372036854775807 - (id - 4989) ELSE id END)"
+    query = f"SELECT {overflow} AS n FROM orders WHERE $CONDITIONS"
+    done = database.pull("--query", query, "--hive-table", "t", check=False)
+    assert done.returncode == 1 and ("out of range" in done.stderr or "overflow" in done.stderr)
+    assert warehouse.rows("SHOW TABLES") == []
+
+
+def test_a_lost_connection_is_never_a_shorter_table(postgresql, warehouse):
+    query = "SELECT n, n = 4990 AND pg_terminate_backend(pg_backend_pid()) FROM generate_series(1, 9000) n"
+    done = postgresql.pull("--query", f"{query} WHERE $CONDITIONS", "--hive-table", "t", check=False)
+    assert done.returncode == 1 and "connection" in done.stderr and warehouse.rows("SHOW TABLES") == []
+
+
 def test_a_mark_belongs_to_its_source(sqlite, warehouse):
     add_orders(sqlite, range(5), create=True)
     sqlite.pull(*APPEND)

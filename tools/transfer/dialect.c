@@ -21,7 +21,7 @@ static const struct dialect dialects[] = {
         .to_install = "the package odbc-mariadb",
         /* OPTION=2 counts the rows that an UPDATE finds, changed or not. A strict mode refuses to cut values. */
         .driver_options = "CHARSET=utf8mb4;OPTION=2;",
-        .setup = {"SET SESSION sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')",
+        .setup = {"SET SESSION sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')",
                   "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"},
         .now = "CURRENT_TIMESTAMP(6)",
         .this_second = "CURRENT_TIMESTAMP",
