@@ -1,10 +1,11 @@
 #include "fs/tree/annex.h"
 
 #include "catalog/meta/names.h"
+#include "codec/base/remove_tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,16 +38,6 @@ int directory_list(struct arena *arena, const char *directory, struct listing *o
     if (out->count > first)
         qsort(out->items + first, out->count - first, sizeof *out->items, compare_listed);
     return 0;
-}
-
-static int remove_visited(const char *path, const struct stat *stat, int type, struct FTW *position) {
-    (void)stat, (void)type, (void)position;
-    remove(path);
-    return 0;
-}
-
-void directory_remove(const char *path) {
-    nftw(path, remove_visited, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *annex_path(struct job *job, const struct folder *folder) {
@@ -88,7 +79,7 @@ int annex_create(struct job *job, const struct folder *folder) {
 }
 
 void annex_remove(const struct folder *folder) {
-    directory_remove(folder->annex);
+    remove_tree(folder->annex);
 }
 
 /* Where both have a file of one name, the moved one wins. */
@@ -230,7 +221,7 @@ static int sweep_annex(struct job *job, const char *annex, const struct folder *
     (void)unused;
     struct listing pending = {0};
     if (!owner)
-        directory_remove(annex);
+        remove_tree(annex);
     else if (owner->kind == FOLDER_DATABASE)
         TRY(directory_list(&job->arena, annex, &pending, &job->err));
     LIST_EACH (item, &pending) {

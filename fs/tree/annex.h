@@ -33,5 +33,3 @@ int annex_sweep(struct job *job);
 
 /* Appends the entries of a directory on disk, sorted. A missing one has none. */
 int directory_list(struct arena *arena, const char *directory, struct listing *out, struct error *err);
-/* A file, or a directory and all below it. */
-void directory_remove(const char *path);

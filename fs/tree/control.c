@@ -1,8 +1,8 @@
 #include "fs/tree/control.h"
 
-#include "codec/base/memory.h"
 #include "fs/tree/annex.h"
 #include "fs/tree/draft.h"
+#include "fs/tree/fixed_file.h"
 #include "fs/tree/script.h"
 #include "fs/view/texts.h"
 #include "fs/view/unnamed.h"
@@ -204,44 +204,19 @@ int control_stat(struct job *job, const struct place *place, bool exact, struct 
     return 0;
 }
 
-/* What a control file held when it was opened. */
-struct fixed_file {
-    struct open_file file;
-    struct stat stat;
-    int fd;
-    int failure; /* every read's */
-};
-
-static void describe_fixed(struct open_file *file, struct entry *out) {
-    *out = (struct entry){ENTRY_TRANSIENT, .stat = ((struct fixed_file *)file)->stat};
-}
-
-static int read_fixed(struct open_file *file, struct caller *caller, struct arena *arena, uint64_t offset, size_t size,
-                      struct extent *out) {
-    (void)caller, (void)arena;
-    const struct fixed_file *fixed = (struct fixed_file *)file;
-    *out = extent_within(fixed->fd, (uint64_t)fixed->stat.st_size, offset, size);
-    return fixed->failure;
-}
-
-static void destroy_fixed(struct open_file *file) {
-    descriptor_close(&((struct fixed_file *)file)->fd);
-    free(file);
-}
-
 static int open_for_reading(struct job *job, const struct place *place, struct open_file **out) {
-    static const struct file_operations operations = {describe_fixed, read_fixed, .destroy = destroy_fixed};
     const struct control *control = place->control;
-    /* Those that change from moment to moment bypass the page cache, which goes by an earlier size. */
-    bool changes = control->scope == IN_EVERY_DIRECTORY || control->content == activity;
-    struct fixed_file fixed = {{&operations, 1, .uncached = changes}, .fd = -1};
+    struct stat stat;
     uint64_t size;
-    TRY(control_stat(job, place, false, &fixed.stat));
-    fixed.failure = control->content(job, place, &size, &fixed.fd);
-    if (fixed.failure && control->content != last_rows)
-        return fixed.failure;
-    stat_set_size(&fixed.stat, size);
-    *out = memcpy(memory_zeroed(sizeof fixed), &fixed, sizeof fixed);
+    int fd = -1;
+    TRY(control_stat(job, place, false, &stat));
+    int failure = control->content(job, place, &size, &fd);
+    if (failure && control->content != last_rows)
+        return failure;
+    stat_set_size(&stat, size);
+    *out = fixed_file_new(&stat, fd, failure);
+    /* These change from moment to moment, and the page cache would go by the size of a moment ago. */
+    (*out)->uncached = control->scope == IN_EVERY_DIRECTORY || control->content == activity;
     return 0;
 }
 

@@ -60,19 +60,31 @@ static int add_pending_branches(struct job *job, const struct folder *pending, c
     return 0;
 }
 
+/* The top of the folder's table, as a pending one or as created. */
+static struct folder top_of(struct job *job, const struct folder *folder, enum folder_kind kind) {
+    struct folder top = {kind, folder->table_name, folder->database, folder->table_name, .branch = ""};
+    top.table = kind == FOLDER_TABLE ? folder->table : NULL;
+    top.annex = annex_path(job, &top);
+    return top;
+}
+
+static bool creates_table(const struct folder *folder) {
+    return folder->kind == FOLDER_PENDING && folder->table;
+}
+
 int loading_commit(struct job *job, const struct folder *folder) {
-    if (folder->kind != FOLDER_PENDING || !folder->table)
+    if (!creates_table(folder))
         return txn_commit(job->txn, &job->err);
-    struct folder pending = {FOLDER_PENDING, "pending", folder->database, folder->table_name, .branch = ""};
-    struct folder created = pending;
-    created.kind = FOLDER_TABLE;
-    created.table = folder->table;
-    pending.annex = annex_path(job, &pending);
-    created.annex = annex_path(job, &created);
+    struct folder pending = top_of(job, folder, FOLDER_PENDING), created = top_of(job, folder, FOLDER_TABLE);
     TRY(add_pending_branches(job, &pending, &created));
     TRY(txn_commit(job->txn, &job->err));
     annex_move(job, &pending, &created);
     return 0;
+}
+
+const char *loading_relocate(struct job *job, const struct folder *folder, const char *scratch) {
+    const char *below = creates_table(folder) ? path_inside(scratch, top_of(job, folder, FOLDER_PENDING).annex) : NULL;
+    return below ? path_join(&job->arena, top_of(job, folder, FOLDER_TABLE).annex, below) : scratch;
 }
 
 void loading_announce(struct job *job, const struct process *process, const struct place *place,

@@ -19,6 +19,8 @@ int loading_from(struct job *job, struct folder *folder, const struct load_reque
 int loading_check_rows(struct job *job, const struct load_result *result);
 /* Commits. A pending folder that now has a table brings its directories and scratch files along. */
 int loading_commit(struct job *job, const struct folder *folder);
+/* Where a scratch file lies on disk after that. */
+const char *loading_relocate(struct job *job, const struct folder *folder, const char *scratch);
 /* Logs a committed load and clears the process's .error. If the file shows under another name, or under none, its
  * writer can still use this one to set its attributes. `stat` is NULL if no writer will. */
 void loading_announce(struct job *job, const struct process *process, const struct place *place,

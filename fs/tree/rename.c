@@ -92,7 +92,7 @@ static int load_scratch(struct job *job, struct move *move) {
     TRY(loading_from(job, &move->to.parent, request_for(job, move, copies ? LOAD_REPLACE : LOAD_EDIT, &stat), fd,
                      &result));
     TRY(commit_load(job, move, &result));
-    unlink(move->from.scratch);
+    unlink(loading_relocate(job, &move->to.parent, move->from.scratch));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "fs/tree/swap.h"
 
+#include "codec/base/remove_tree.h"
 #include "fs/tree/annex.h"
 #include "fs/tree/loading.h"
 #include "fs/tree/scratch_file.h"
@@ -90,7 +91,8 @@ static void carry_scratch(struct swap *swap) {
         item->folder.table = swap->target->table;
         item->folder.annex = annex_path(job, &item->folder);
         if (annex_create(job, &item->folder) == 0)
-            rename(item->path, path_join(&job->arena, annex_entries(job, &item->folder), item->name));
+            rename(loading_relocate(job, swap->target, item->path),
+                   path_join(&job->arena, annex_entries(job, &item->folder), item->name));
     }
 }
 
@@ -108,7 +110,7 @@ int swap_in(struct job *job, const char *directory, struct folder *target, bool 
         TRY(drop_absent(&swap, target->branch, target->depth));
     TRY(loading_commit(job, target));
     carry_scratch(&swap);
-    directory_remove(directory);
+    remove_tree(loading_relocate(job, target, directory));
 
     struct process process;
     process_of(job->caller->thread, &process);

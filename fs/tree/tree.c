@@ -3,6 +3,7 @@
 #include "fs/tree/annex.h"
 #include "fs/tree/control.h"
 #include "fs/tree/draft.h"
+#include "fs/tree/fixed_file.h"
 #include "fs/tree/janitor.h"
 #include "fs/tree/scratch_file.h"
 #include "fs/tree/table_file.h"
@@ -130,11 +131,29 @@ int tree_space(struct tree *tree, struct statvfs *out) {
     return 0;
 }
 
+static int create(struct job *job, const struct place *place, const struct open_request *request,
+                  struct open_file **out) {
+    memos_drop(&job->tree->aliases, tree_inode_number(place->path));
+    if (!(request->flags & O_CREAT) && !draft_find(job, place->path))
+        return ENOENT;
+    if (!place->control && scratch_is_wanted(job, place, request))
+        return scratch_open(job, place, request, out);
+    return draft_open(job, place, request, out);
+}
+
+/* An alias or an unfinished load has no bytes to give, but rsync opens a file in order to set its mode. */
+static int open_unlisted(struct job *job, const char *path, struct open_file **out) {
+    struct entry entry;
+    TRY(describe_unlisted(job, path, false, &entry));
+    *out = fixed_file_new(&entry.stat, -1, EBUSY);
+    return 0;
+}
+
 static int open_place(struct job *job, const char *path, const struct open_request *request, struct open_file **out) {
     struct place place;
     bool writes = (request->flags & O_ACCMODE) != O_RDONLY || request->flags & O_TRUNC;
     TRY(place_find(job, path, &place));
-    if (writes || place.kind == PLACE_NOTHING)
+    if (writes || (place.kind == PLACE_NOTHING && request->flags & O_CREAT))
         TRY(job_check_owner(job));
     if (place.kind != PLACE_NOTHING && (request->flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL))
         return EEXIST;
@@ -148,12 +167,7 @@ static int open_place(struct job *job, const char *path, const struct open_reque
     case PLACE_DATA:
         return writes ? draft_open(job, &place, request, out) : table_file_open(job, &place, out);
     default:
-        memos_drop(&job->tree->aliases, tree_inode_number(path));
-        if (!(request->flags & O_CREAT) && !(writes && draft_find(job, path)))
-            return ENOENT;
-        if (!place.control && scratch_is_wanted(job, &place, request))
-            return scratch_open(job, &place, request, out);
-        return draft_open(job, &place, request, out);
+        return writes || request->flags & O_CREAT ? create(job, &place, request, out) : open_unlisted(job, path, out);
     }
 }
 

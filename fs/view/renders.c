@@ -8,9 +8,11 @@
 enum { FLEETING_SECONDS = 2, IDLE_SECONDS = 60 };
 
 static uint64_t subject_of(const struct render_request *request) {
-    const char *format = request->worker.format;
-    return XXH3_64bits_withSeed(request->statement, strlen(request->statement), XXH3_64bits(format, strlen(format))) |
-           1;
+    const char *parts[] = {request->worker.database, request->worker.format, request->statement};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = XXH3_64bits_withSeed(parts[i], strlen(parts[i]), hash);
+    return hash | 1;
 }
 
 /* The subject's slot, or else the one longest unused. */

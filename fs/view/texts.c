@@ -47,7 +47,7 @@ int print_history(struct arena *arena, struct snapshot *snapshot, const struct t
 }
 
 const char *statement_for_schema(struct arena *arena, const struct table *table) {
-    return arena_printf(arena, "SHOW CREATE TABLE `%s`.`%s`;", table->database, table->name);
+    return arena_printf(arena, "SHOW CREATE TABLE `%s`;", table->name);
 }
 
 /* Octal escapes keep quotes, semicolons and ${variables} from meaning anything. */

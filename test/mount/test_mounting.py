@@ -1,0 +1,191 @@
+"""hivefs mount and unmount, and who may use a mount."""
+
+import os
+import shutil
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import HIVEFS, run
+
+NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+
+
+def refusal(*arguments):
+    done = run(HIVEFS, *arguments, check=False)
+    assert done.returncode != 0
+    return done.stderr
+
+
+def test_unmount_waits_for_the_daemon_and_leaves_a_guard(down):
+    down.mount()
+    assert f"{down.warehouse.path} {down.path} fuse.hivefs" in Path("/proc/self/mounts").read_text()
+    assert "already mounted" in refusal("mount", down.warehouse.path, down.path)
+    down.create()
+    down.file("wh/t/a", 1)
+    with open(down / "t/a"):
+        assert "in use" in refusal("unmount", down.path)
+    assert down.out(f"cd wh/t; {HIVEFS} sql -S -e 'SELECT id FROM t'") == "1\n"
+    down.unmount()
+    assert down.daemon() is None
+    assert "not a hivefs mount" in refusal("unmount", down.path)
+
+    (down.home / "job.sql").write_text("SELECT 1;")
+    for command in [
+        "cat job.sql > wh/.query",
+        "cp job.sql wh/.query",
+        "tee -a wh/.query < job.sql",
+        "cp job.sql wh/t/",
+    ]:
+        assert down.shell(command, check=False).returncode != 0, command
+    assert down.names() == [".query"]
+    assert down.out(f"{HIVEFS} sql -S -w wh -e 'SELECT id FROM t'") == "1\n"
+
+
+def test_bad_places_and_options_are_refused(down):
+    down.file("full/precious", 1)
+    assert "precious" in refusal("mount", down.warehouse.path, down.home / "full")
+    assert "inside" in refusal("mount", down.warehouse.path, down.warehouse.path / "wh")
+    assert "bogus" in refusal("mount", down.warehouse.path, down.path, "-o", "bogus")
+    assert "Not a directory" in refusal("mount", down.warehouse.path, down.home / "full/precious")
+    assert "mountpoint" in refusal("mount", down.warehouse.path)
+    down.mount()
+    assert "not a warehouse" in refusal("mount", down.path, down.home / "second")
+
+
+def test_odd_paths_stay_paths(down):
+    script = f"""{HIVEFS} mount 'a, b\\\\c/w' 'new dir/m,ro' && cd 'new dir'
+                 echo 'CREATE TABLE t (id INT);' > m,ro/.query
+                 {HIVEFS} sql -S -w m,ro -e 'SHOW TABLES'; {HIVEFS} unmount m,ro/"""
+    assert down.out(script) == "t\n"
+
+
+def test_a_killed_daemon_loses_nothing_and_mounts_again(down):
+    down.mount()
+    down.create()
+    down.file("wh/t/a", 1)
+    unfinished = os.open(down / "t/b", os.O_WRONLY | os.O_CREAT)
+    os.write(unfinished, b"2\tb\n")
+    (down.home / "q").write_text(f"INSERT OVERWRITE TABLE t SELECT one, 'x' FROM ({down.gated('gate')}) g;")
+    with down.background("cp", "q", "wh/.query") as writer:
+        down.wait_for((down.home / "gate.in").exists)
+        os.kill(down.daemon(), signal.SIGKILL)
+        assert writer.wait(60) != 0
+    down.mount()
+    with pytest.raises(OSError):
+        os.close(unfinished)
+    down.wait_for_log("cancelled")
+    assert down.out("cat wh/t/*") == "1\titem1\n"
+    run(HIVEFS, "fsck", "-w", down.path)
+
+
+def test_a_signal_ends_a_foreground_mount_with_work_in_flight(down):
+    with down.background(HIVEFS, "mount", down.warehouse.path, down.path, "-f") as daemon:
+        down.wait_for((down / ".help").exists)
+        down.create()
+        unfinished = os.open(down / "t/a", os.O_WRONLY | os.O_CREAT)
+        os.write(unfinished, b"1\ta\n")
+        (down.home / "q").write_text(down.gated("gate") + ";")
+        with down.background("cp", "q", "wh/.query") as writer:
+            down.wait_for((down.home / "gate.in").exists)
+            daemon.terminate()
+            assert daemon.wait(60) == 0 and writer.wait(60) != 0
+    with pytest.raises(OSError):
+        os.close(unfinished)
+    assert down.names() == [".query"] and down.ids() == []
+
+
+def test_a_read_only_mount(down):
+    down.warehouse.run("CREATE TABLE t AS SELECT 1 AS id")
+    down.mount("-o", "ro,nofail")
+    assert down.out("cat wh/t/* wh/t/.all.tsv") == "1\n1\n"
+    for command in ["echo 2 > wh/t/a", "rm wh/t/*", "mkdir wh/u", "echo 'DROP TABLE t;' > wh/.query"]:
+        assert "Read-only" in down.shell(command, check=False).stderr
+    down.warehouse.run("INSERT OVERWRITE TABLE t VALUES (3)")
+    assert down.out("cat wh/t/*") == "3\n"
+
+
+@as_root
+def test_others_may_only_read_and_only_if_allowed(down):
+    def as_other(command):
+        # The working directory is entered first, as pytest's folders are closed to others.
+        return down.shell(f"cd wh; {NOBODY} sh -c '{command}'", check=False)
+
+    down.mount()
+    down.create()
+    down.file("wh/t/open", 1).chmod(0o666)
+    down.file("wh/t/secret", 2).chmod(0o600)
+    down.file("wh/t/_scratch", 3).chmod(0o666)
+    assert as_other("cat t/open").returncode != 0
+    down.unmount()
+    down.mount("-o", "allow_other")
+    down.query("SELECT * FROM t")
+    down.shell("chmod 777 wh/t")
+    assert as_other("ls t && cat t/open && test -s t/.schema").stdout == "_scratch\nopen\nsecret\n1\titem1\n"
+    for command in [
+        *(f"cat {name}" for name in ["t/secret", "t/.all.tsv", ".query", ".error", ".log"]),
+        *(f"echo 1 >> {name}" for name in ["t/open", "t/new", "t/_scratch", "t/_new", ".query", "t/.overwrite"]),
+        *("rm -f t/open", "mv t/open t/moved", "mkdir t/_d", "touch t/open", "touch t/_scratch"),
+    ]:
+        assert "Permission denied" in as_other(command).stderr, command
+    assert down.ids() == [1, 2]
+
+
+@as_root
+def test_an_ordinary_user_mounts_loads_and_unmounts():
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copy(HIVEFS, home)
+        os.chown(home, 65534, 65534)
+        Path(home, "job").write_text("""set -e
+            ./hivefs mount warehouse wh
+            trap './hivefs unmount wh' EXIT
+            mkdir wh/t; printf 'id,item\\n1,a\\n' > wh/t/a.csv; chmod 400 wh/t/a.csv
+            echo 'SELECT id FROM t' > wh/.query; cat wh/.query
+            if sh -c 'exec > wh/t/b; echo 2,b; kill -9 $$'; then exit 1; fi 2> /dev/null
+            ls wh/t
+            ./hivefs unmount wh
+            if mkdir wh/t 2> /dev/null; then exit 1; fi
+            ./hivefs mount warehouse wh""")
+        # Some machines keep /dev/fuse for root, so the test's own mount namespace gets a node with the usual mode.
+        script = f"""mkdir dev; mount -t tmpfs none dev; mknod -m 666 dev/fuse c 10 229; mount --bind dev/fuse /dev/fuse
+                     {NOBODY} sh job"""
+        assert run("unshare", "--mount", "sh", "-ec", script, cwd=home).stdout == "1\na.csv\n"
+
+
+@as_root
+def test_a_writer_that_the_daemon_cannot_see_must_use_a_scratch_name(down):
+    down.warehouse.run("CREATE TABLE t (id INT)")
+    command = f"{HIVEFS} mount -f {down.warehouse.path} {down.path}"
+    with down.background("unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *command.split()) as outer:
+        inside = Path(f"/proc/{outer.pid}/root{down.path}")
+        down.wait_for((inside / ".help").exists)
+        with pytest.raises(PermissionError):
+            (inside / "t/a").write_text("1\n")
+        assert "pid namespace" in (inside / ".error").read_text()
+        (inside / "t/_a").write_text("1\n")
+        (inside / "t/_a").rename(inside / "t/a")
+        (inside / ".query").write_text("INSERT INTO t VALUES (2);")
+    assert down.ids() == [1, 2]
+
+
+def test_the_daemon_keeps_no_descriptors(wh):
+    def work():
+        wh.shell("""cd wh; for i in 1 2 3; do mkdir t; printf 'id,b\\n1,2\\n' > t/a; echo 3,4 >> t/a; sed -i 1d t/a
+                    ! echo 'x,y,z,w' | cat > t/b; echo 'SELECT * FROM t;' > .query; cat .query t/* .log t/.schema
+                    rm -r t; done""")
+        wh.query("SELECT 1")
+
+    def descriptors():
+        """But for the pipes that libfuse keeps, a pair for each idle thread."""
+        return sum(
+            "pipe:" not in line for line in run("ls", "-l", f"/proc/{daemon}/fd", check=False).stdout.splitlines()
+        )
+
+    daemon = wh.daemon()
+    work()
+    before = descriptors()
+    for _ in range(3):
+        work()
+    wh.wait_for(lambda: descriptors() <= before)
