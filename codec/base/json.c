@@ -4,18 +4,11 @@
 #include "codec/base/utf8.h"
 #include "codec/base/word.h"
 
-static inline void skip_blanks(struct slice *rest) {
-    while (rest->size && rest->data[0] <= ' ' &&
-           (rest->data[0] == ' ' || rest->data[0] == '\t' || rest->data[0] == '\n' || rest->data[0] == '\r'))
-        *rest = slice_skip(*rest, 1);
-}
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
-static inline bool take(struct slice *rest, char wanted) {
-    bool present = rest->size && rest->data[0] == wanted;
-    if (present)
-        *rest = slice_skip(*rest, 1);
-    return present;
-}
+enum { LANES = 16, WINDOW = 64 };
 
 /* Of the \uXXXX that starts the text; -1 if there is none. */
 static int32_t code_unit(struct slice text) {
@@ -34,134 +27,256 @@ static int32_t code_unit(struct slice text) {
 static const char escaped_bytes[256] = {
     ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
 
-static inline void skip_plain_bytes(struct slice *rest) {
-    while (rest->size >= 8) {
-        uint64_t word = word_load(rest->data), stops = word_equal(word, '"') | word_equal(word, '\\');
-        if (stops) {
-            *rest = slice_skip(*rest, word_first(stops));
-            return;
+/* Marks the quotes and backslashes among the WINDOW bytes from `from`. Near the end, loads overlap. */
+static ALWAYS_INLINE void move_window(struct json_scanner *scanner, const char *from) {
+    scanner->window = from;
+    scanner->stops = 0;
+#ifdef __SSE2__
+    if (scanner->end - scanner->begin >= LANES) {
+        const char *last = scanner->end - LANES, *first = MIN(from, last);
+        for (ptrdiff_t i = 0; i < WINDOW; i += LANES) {
+            ptrdiff_t offset = MIN(i, last - first);
+            __m128i bytes = _mm_loadu_si128((const void *)(first + offset));
+            __m128i stops = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
+            scanner->stops |= (uint64_t)_mm_movemask_epi8(stops) << offset;
         }
-        *rest = slice_skip(*rest, 8);
+        scanner->stops >>= from - first;
+        return;
     }
-    while (rest->size && rest->data[0] != '"' && rest->data[0] != '\\')
-        *rest = slice_skip(*rest, 1);
+#endif
+    for (ptrdiff_t i = 0; i < MIN(WINDOW, scanner->end - from); i++)
+        scanner->stops |= (uint64_t)(from[i] == '"' || from[i] == '\\') << i;
 }
 
-static inline bool skip_string(struct slice *rest, bool strict) {
-    if (!take(rest, '"'))
+static ALWAYS_INLINE struct json_scanner start_scanner(struct slice text) {
+    struct json_scanner scanner = {text.data, text.data + text.size};
+    move_window(&scanner, text.data);
+    return scanner;
+}
+
+/* Well-formed text has stops only in strings, and every other byte is looked at, so they can be taken in turn. */
+static ALWAYS_INLINE const char *next_stop(struct json_scanner *scanner) {
+    while (UNLIKELY(!scanner->stops)) {
+        if (scanner->end - scanner->window <= WINDOW)
+            return NULL;
+        move_window(scanner, scanner->window + WINDOW);
+    }
+    const char *stop = scanner->window + __builtin_ctzll(scanner->stops);
+    scanner->stops &= scanner->stops - 1;
+    return stop;
+}
+
+static ALWAYS_INLINE char peek(const struct json_scanner *scanner, const char *at) {
+    return UNLIKELY(at == scanner->end) ? '!' : *at;
+}
+
+/* Passes over blanks, and returns the byte after them. */
+static ALWAYS_INLINE char next_byte(const struct json_scanner *scanner, const char **at) {
+    char byte = peek(scanner, *at);
+    while (UNLIKELY(byte <= ' ') && (byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r'))
+        byte = peek(scanner, ++*at);
+    return byte;
+}
+
+/* Each skip_ function returns the end of what it passes over, or NULL if that is malformed. */
+static ALWAYS_INLINE const char *skip_string(struct json_scanner *scanner, bool strict, bool *escaped) {
+    next_stop(scanner);
+    for (const char *stop; (stop = next_stop(scanner)); *escaped = true) {
+        if (!UNLIKELY(*stop == '\\'))
+            return stop + 1;
+        struct slice escape = slice_between(stop, scanner->end);
+        if (escape.size < 2 || (stop[1] == 'u' ? code_unit(escape) < 0 : strict && !escaped_bytes[(uint8_t)stop[1]]))
+            return NULL;
+        if (stop[1] == '"' || stop[1] == '\\')
+            next_stop(scanner);
+    }
+    return NULL;
+}
+
+static ALWAYS_INLINE const char *skip_digits(const struct json_scanner *scanner, const char *start) {
+    const char *at = start;
+    for (size_t digits = 8; digits == 8 && scanner->end - at >= 8; at += digits)
+        digits = word_first(word_below(word_load(at) ^ EVERY_BYTE('0'), 10) ^ EVERY_BYTE(0x80));
+    while ((unsigned)(peek(scanner, at) - '0') <= 9)
+        at++;
+    return at > start ? at : NULL;
+}
+
+static ALWAYS_INLINE const char *skip_number(const struct json_scanner *scanner, const char *start) {
+    start += peek(scanner, start) == '-';
+    const char *at = skip_digits(scanner, start);
+    if (!at || ((*start == '0') & (at > start + 1)))
+        return NULL;
+    if (peek(scanner, at) == '.' && !(at = skip_digits(scanner, at + 1)))
+        return NULL;
+    if ((peek(scanner, at) | 0x20) != 'e')
+        return at;
+    at++;
+    return skip_digits(scanner, at + (peek(scanner, at) == '+' || peek(scanner, at) == '-'));
+}
+
+static ALWAYS_INLINE const char *skip_scalar(struct json_scanner *scanner, const char *at, bool strict) {
+    char first = peek(scanner, at);
+    if (first == '"')
+        return skip_string(scanner, strict, &(bool){false});
+    if (first <= '9')
+        return skip_number(scanner, at);
+    size_t size = 4 + (first == 'f');
+    const char *last_four = first == 'f' ? "alse" : first == 't' ? "true" : "null";
+    return (size_t)(scanner->end - at) >= size && memcmp(at + size - 4, last_four, 4) == 0 ? at + size : NULL;
+}
+
+/* Passes over a key, its colon and the blanks around them. */
+static ALWAYS_INLINE const char *skip_key(struct json_scanner *scanner, const char *at, bool strict, struct slice *key,
+                                          bool *escaped) {
+    const char *end = next_byte(scanner, &at) == '"' ? skip_string(scanner, strict, escaped) : NULL;
+    if (!end)
+        return NULL;
+    *key = slice_between(at, end);
+    if (next_byte(scanner, &end) != ':')
+        return NULL;
+    end++;
+    next_byte(scanner, &end);
+    return end;
+}
+
+struct search {
+    struct arena *arena;
+    const struct slice *keys;
+    size_t count;
+    size_t on_path;  /* the depth of the innermost open object that the keys lead to */
+    size_t awaited;  /* the depth at which the found value will end, or 0 */
+    size_t followed; /* the keys that led to it */
+    struct slice found;
+};
+
+/* Keys are short, and most differ in size or at once. */
+static ALWAYS_INLINE bool key_equal(struct slice a, struct slice b) {
+    if (a.size != b.size)
         return false;
-    for (;;) {
-        skip_plain_bytes(rest);
-        if (take(rest, '"'))
-            return true;
-        if (rest->size < 2)
-            return false;
-        if (rest->data[1] == 'u' ? code_unit(*rest) < 0 : strict && !escaped_bytes[(uint8_t)rest->data[1]])
-            return false;
-        *rest = slice_skip(*rest, 2);
+    size_t same = 0;
+    while (same < a.size && a.data[same] == b.data[same])
+        same++;
+    return same == a.size;
+}
+
+static ALWAYS_INLINE void consider_member(struct search *search, struct slice key, bool escaped, const char *value,
+                                          char first) {
+    key = UNLIKELY(escaped) ? json_text(search->arena, key) : (struct slice){key.data + 1, key.size - 2};
+    if (!key_equal(key, search->keys[search->on_path - 1]))
+        return;
+    bool descends = first == '{' && search->on_path < search->count;
+    search->found.data = descends ? NULL : value;
+    search->followed = search->on_path;
+    search->awaited = descends ? 0 : search->on_path;
+    search->on_path += descends;
+}
+
+/* After a value or an opener, passes over closers, and then the comma before the next item. */
+static ALWAYS_INLINE const char *skip_closers(struct json_scanner *scanner, const char *at, const char *closers,
+                                              size_t *depth, struct search *search) {
+    for (; *depth; at++, --*depth) {
+        if (search && search->awaited == *depth) {
+            search->found.size = at - search->found.data;
+            search->awaited = 0;
+        }
+        char byte = next_byte(scanner, &at);
+        if (byte == ',')
+            return at + 1;
+        if (byte != closers[*depth - 1])
+            return NULL;
+        if (search)
+            search->on_path -= search->on_path == *depth;
     }
+    return at;
 }
 
-static inline bool skip_digits(struct slice *rest) {
-    size_t before = rest->size;
-    while (rest->size && (unsigned)(rest->data[0] - '0') <= 9)
-        *rest = slice_skip(*rest, 1);
-    return rest->size < before;
+/* `search` may be NULL. */
+static ALWAYS_INLINE const char *skip_value(struct json_scanner *scanner, const char *at, bool strict,
+                                            struct search *search) {
+    char closers[JSON_MAX_NESTING];
+    for (size_t depth = 0; at;) {
+        char first = next_byte(scanner, &at);
+        bool opens = (first | 0x20) == '{';
+        if (opens && depth == JSON_MAX_NESTING)
+            return NULL;
+        if (opens)
+            closers[depth++] = (char)(first + 2);
+        at = opens ? at + 1 : skip_scalar(scanner, at, strict);
+        if (at && (!opens || next_byte(scanner, &at) == first + 2))
+            at = skip_closers(scanner, at, closers, &depth, search);
+        if (!at || !depth)
+            return at;
+        if (closers[depth - 1] != '}')
+            continue;
+        struct slice key;
+        bool escaped = false;
+        at = skip_key(scanner, at, strict, &key, &escaped);
+        if (at && search && search->on_path == depth)
+            consider_member(search, key, escaped, at, peek(scanner, at));
+    }
+    return NULL;
 }
 
-static inline bool skip_number(struct slice *rest) {
-    take(rest, '-');
-    if (!(take(rest, '0') || skip_digits(rest)) || (take(rest, '.') && !skip_digits(rest)))
+static const char *skip_container(struct json_scanner *scanner, const char *at, bool strict) {
+    struct json_scanner in_registers = *scanner;
+    at = skip_value(&in_registers, at, strict, NULL);
+    *scanner = in_registers;
+    return at;
+}
+
+static ALWAYS_INLINE bool take_value(struct json_scanner *scanner, const char *at, bool strict, struct slice *value,
+                                     struct slice *rest) {
+    const char *end = (next_byte(scanner, &at) | 0x20) == '{' ? skip_container(scanner, at, strict)
+                                                              : skip_scalar(scanner, at, strict);
+    if (!end)
         return false;
-    if (!take(rest, 'e') && !take(rest, 'E'))
-        return true;
-    (void)(take(rest, '+') || take(rest, '-'));
-    return skip_digits(rest);
-}
-
-static inline bool skip_word(struct slice *rest, struct slice word) {
-    bool present = slice_starts_with(*rest, word);
-    if (present)
-        *rest = slice_skip(*rest, word.size);
-    return present;
-}
-
-static bool skip_container(struct slice *rest, const struct json_cursor *outer) {
-    struct json_cursor cursor = json_open(*rest, rest->data[0]);
-    struct slice key, value;
-    cursor.depth = outer->depth + 1;
-    cursor.strict = outer->strict;
-    cursor.malformed |= outer->depth >= JSON_MAX_NESTING;
-    while (json_next(&cursor, &key, &value)) {
-    }
-    *rest = cursor.rest;
-    return !cursor.malformed;
-}
-
-static ALWAYS_INLINE bool skip_value(struct slice *rest, const struct json_cursor *outer) {
-    struct slice inner;
-    bool valid;
-    switch (rest->size ? rest->data[0] : 0) {
-    case '"':
-        return skip_string(rest, outer->strict);
-    case '{':
-    case '[':
-        inner = *rest; /* lets the caller's slice stay in registers */
-        valid = skip_container(&inner, outer);
-        *rest = inner;
-        return valid;
-    case 't':
-        return skip_word(rest, SLICE("true"));
-    case 'f':
-        return skip_word(rest, SLICE("false"));
-    case 'n':
-        return skip_word(rest, SLICE("null"));
-    default:
-        return skip_number(rest);
-    }
-}
-
-static ALWAYS_INLINE bool take_value(struct slice *rest, const struct json_cursor *outer, struct slice *value) {
-    skip_blanks(rest);
-    const char *start = rest->data;
-    if (!skip_value(rest, outer))
-        return false;
-    *value = slice_between(start, rest->data);
-    skip_blanks(rest);
+    *value = slice_between(at, end);
+    next_byte(scanner, &end);
+    *rest = slice_between(end, scanner->end);
     return true;
 }
 
 bool json_take_value(struct slice *rest, struct slice *value) {
-    return take_value(rest, &(struct json_cursor){0}, value);
+    struct json_scanner scanner = start_scanner(*rest);
+    return take_value(&scanner, rest->data, false, value, rest);
+}
+
+struct slice json_find(struct arena *arena, struct slice object, const struct slice *keys, size_t count,
+                       size_t *followed) {
+    struct json_scanner scanner = start_scanner(object);
+    struct search search = {arena, keys, count, .on_path = 1};
+    if (next_byte(&scanner, &object.data) != '{' || !skip_value(&scanner, object.data, false, &search) ||
+        !search.found.data)
+        return (struct slice){0};
+    *followed = search.followed;
+    return search.found;
 }
 
 struct json_cursor json_open(struct slice text, char opener) {
-    skip_blanks(&text);
-    bool opened = take(&text, opener);
-    skip_blanks(&text);
-    return (struct json_cursor){text, opener == '{' ? '}' : ']', .malformed = !opened};
-}
-
-static inline bool take_key(struct slice *rest, bool strict, struct slice *key) {
-    skip_blanks(rest);
-    const char *start = rest->data;
-    if (!skip_string(rest, strict))
-        return false;
-    *key = slice_between(start, rest->data);
-    skip_blanks(rest);
-    return take(rest, ':');
+    struct json_scanner scanner = start_scanner(text);
+    const char *at = text.data;
+    bool opened = next_byte(&scanner, &at) == opener;
+    at += opened;
+    next_byte(&scanner, &at);
+    return (struct json_cursor){slice_between(at, scanner.end), scanner, (char)(opener + 2), .malformed = !opened};
 }
 
 bool json_next(struct json_cursor *cursor, struct slice *key, struct slice *value) {
-    if (cursor->malformed || take(&cursor->rest, cursor->closer))
+    const char *at = cursor->rest.data;
+    if (cursor->malformed)
         return false;
-    struct slice rest = cursor->rest;
-    bool valid = (!cursor->started || take(&rest, ',')) &&
-                 (cursor->closer == ']' || take_key(&rest, cursor->strict, key)) && take_value(&rest, cursor, value);
-    cursor->rest = rest;
+    if (peek(&cursor->scanner, at) == cursor->closer) {
+        cursor->rest = slice_skip(cursor->rest, 1);
+        return false;
+    }
+    if (cursor->started)
+        at = peek(&cursor->scanner, at) == ',' ? at + 1 : NULL;
+    if (at && cursor->closer == '}')
+        at = skip_key(&cursor->scanner, at, cursor->strict, key, &(bool){false});
     cursor->started = true;
-    cursor->malformed = !valid;
-    return valid;
+    cursor->malformed = !at || !take_value(&cursor->scanner, at, cursor->strict, value, &cursor->rest);
+    return !cursor->malformed;
 }
 
 /* Half of a surrogate pair, alone, is no character. */

@@ -8,11 +8,22 @@ enum { JSON_MAX_NESTING = 1000 };
 /* Takes one well-formed value, and the blanks around it, off the front of the text. */
 bool json_take_value(struct slice *rest, struct slice *value);
 
+/* Checks a whole object and, in the same pass, follows one or more keys down through it; of members with one name, the
+ * last counts. It stops early, with *followed below `count`, at a value that is no object. data is NULL if a key is
+ * absent or the text is malformed. */
+struct slice json_find(struct arena *arena, struct slice object, const struct slice *keys, size_t count,
+                       size_t *followed);
+
+struct json_scanner {
+    const char *begin, *end, *window;
+    uint64_t stops; /* a bit for each quote and backslash in the window that is still to come */
+};
+
 /* A place inside an object or an array. */
 struct json_cursor {
     struct slice rest; /* after the last step, what follows the object or array */
+    struct json_scanner scanner;
     char closer;
-    int depth;
     bool strict; /* set it to refuse an unknown escape, which otherwise stands for its second character */
     bool started, malformed;
 };

@@ -45,7 +45,7 @@ struct family {
 /* Every family, in the manual's order, and then NULL. */
 extern const struct family *const function_families[];
 
-/* One of Hive's functions, or several between spaces, that are left out. The last has no names. */
+/* One of Hive's functions, or several between spaces, that are left out; "st_*" is a prefix. The last has no names. */
 extern const struct missing_function { const char *names, *why; } missing_functions[];
 
 /* Checks the arguments against the row's usage, and fills arg_types. */

@@ -2,6 +2,7 @@
 
 #include "query/func/family.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* clang-format off */
@@ -23,6 +24,7 @@ const struct missing_function missing_functions[] = {
      "it works on Hive's internal structures"},
     {"cardinality_violation enforce_constraint sq_count_check", "only Hive's own query plans call it"},
     {"json_read", "get_json_object, json_tuple and JsonSerDe do its job"},
+    {"ds_* iceberg_* st_*", "it belongs to a Java library for sketches, Iceberg or geometry"},
     {"to_epoch_milli", "it takes a TIMESTAMP WITH LOCAL TIME ZONE"},
     {"ewah_bitmap ewah_bitmap_and ewah_bitmap_empty ewah_bitmap_or", "it serves bitmap indexes, which Hive 3 removed"},
     {"matchpath noop noopstreaming noopwithmap noopwithmapstreaming windowingtablefunction",
@@ -55,8 +57,11 @@ bool function_find(const char *name, enum function_kind *kind) {
 }
 
 const char *function_why_missing(const char *name) {
+    char family[32];
+    snprintf(family, sizeof family, "%.*s_*", (int)strcspn(name, "_"), name);
     const struct missing_function *missing = missing_functions;
-    while (missing->names && !is_among(name, missing->names))
+    while (missing->names && !is_among(name, missing->names) &&
+           !(strchr(name, '_') && is_among(family, missing->names)))
         missing++;
     return missing->why;
 }

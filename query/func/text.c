@@ -35,12 +35,19 @@ const char *text_find(struct slice text, struct slice wanted) {
     return memmem(text.data, text.size, wanted.data, wanted.size);
 }
 
+/* Spreads the eight halves of four bytes over a word, and lifts those past 9 to letters. */
+static ALWAYS_INLINE uint64_t hex_word(uint64_t bytes, bool upper) {
+    bytes = (bytes | bytes << 16) & UINT64_C(0x0000FFFF0000FFFF);
+    bytes = (bytes | bytes << 8) & UINT64_C(0x00FF00FF00FF00FF);
+    uint64_t halves = (bytes >> 4 | bytes << 8) & EVERY_BYTE(0x0F);
+    return halves + EVERY_BYTE('0') + ((halves + EVERY_BYTE(6)) >> 4 & EVERY_BYTE(1)) * ((upper ? 'A' : 'a') - '9' - 1);
+}
+
 char *text_put_hex(char *out, struct slice bytes, bool upper) {
-    const char *digits = upper ? "0123456789ABCDEF" : "0123456789abcdef";
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = bytes.data[i];
-        *out++ = digits[byte >> 4];
-        *out++ = digits[byte & 15];
-    }
-    return out;
+    size_t done = 0;
+    for (; done + 4 <= bytes.size; done += 4)
+        word_store(out + 2 * done, hex_word(half_word_load(bytes.data + done), upper));
+    for (; done < bytes.size; done++)
+        memcpy(out + 2 * done, &(uint64_t){hex_word((uint8_t)bytes.data[done], upper)}, 2);
+    return out + 2 * bytes.size;
 }

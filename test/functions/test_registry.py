@@ -34,6 +34,7 @@ def test_the_manual_is_current():
     ("call", "message"),
     [
         ("reflect('java.lang.Math', 'abs', -1)", "reflect is not available: it calls Java code"),
+        ("st_point(1, 2)", "st_point is not available"),
         ("substr('a')", "too few arguments to substr: it was given 1, and takes substr(BINARY str, INT start"),
         ("lower(array('a'))", "argument 1 of lower must be a string, but it is array<string>"),
         ("DATE '2020-01-01' + DATE '2020-01-01'", "+ cannot be applied to date and date"),

@@ -12,8 +12,13 @@
         return (defined) ? give_real(call, row, compute) : give_null(call, row);                                       \
     }
 
-/* libm's cube root can miss even a whole answer by a bit; in more precision it does not. */
-REAL_KERNEL(cube_root, true, (double)cbrtl(x))
+/* libm's can miss even a whole answer by a bit, which one of Newton's steps in more precision puts right. */
+static double nearest_cube_root(double x) {
+    long double root = cbrt(x);
+    return (double)(isnormal(root) ? root - (root * root * root - x) / (3 * root * root) : root);
+}
+
+REAL_KERNEL(cube_root, true, nearest_cube_root(x))
 REAL_KERNEL(square_root, !(x < 0), sqrt(x))
 REAL_KERNEL(exponential, true, exp(x))
 REAL_KERNEL(power, true, fabs(real_at(call, 0, row)) == 1 && !isfinite(x) ? NAN : pow(real_at(call, 0, row), x))

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_PLACES = 1000 * 1000 };
@@ -257,11 +256,9 @@ static int compile_number_pattern(const struct call *call, struct arena *arena, 
 static void round_for_pattern(struct digits *number, int64_t places, const double *real) {
     if (real && number->count && number->point + places == number->count - 1 &&
         number->digits[number->count - 1] == '5') {
-        char exact[PRINT_MAX_BYTES];
-        snprintf(exact, sizeof exact, "%.50E", fabs(*real));
-        const char *last = exact + number->count - (number->count == 1);
-        if (*last != '5' || last[1 + strspn(last + 1, ".0")] != 'E')
-            number->digits[number->count - 1] = *last == '5' ? '6' : '4';
+        double power = pow(10, (double)places + 1), scaled = fabs(*real) * power;
+        double excess = places >= -1 && power <= 1e22 && scaled < 1e15 ? fma(fabs(*real), power, -round(scaled)) : 0;
+        number->digits[number->count - 1] += (char)((excess > 0) - (excess < 0));
     }
     digits_round(number, places, HALF_EVEN);
 }

@@ -81,8 +81,10 @@ static ALWAYS_INLINE double round_quickly(double value, int64_t places, enum rou
     double half = ((double)whole + 0.5) / power;
     if (rounding == TOWARD_ZERO)
         whole -= (double)whole == scaled && fma(size, power, -scaled) < 0;
+    else if (UNLIKELY(size == half))
+        whole += rounding == HALF_UP || whole & 1;
     else
-        whole += (size > half) | ((size == half) & (rounding == HALF_UP || whole & 1));
+        whole += !signbit(size - half);
     return copysign((double)whole / power, value) + 0.0;
 }
 
@@ -117,8 +119,8 @@ ROW_KERNEL(round_exact) {
         int128 sign = value < 0 ? -1 : 1, half = powers_of_ten[dropped] >> 1;
         enum rounding rounding = call->function->variant;
         value = drop_digits(value, (int)dropped, &left_over);
-        if (rounding != TOWARD_ZERO && sign * left_over + (rounding == HALF_UP || value & 1) > half)
-            value += sign;
+        int128 short_of_half = half - sign * left_over - ((rounding == HALF_UP) | (int)(value & 1));
+        value += rounding == TOWARD_ZERO ? 0 : sign & (short_of_half >> 127);
         scale -= dropped;
     }
     if (scale != type->scale && !decimal_rescale(value, (int)scale, type->scale, &value))

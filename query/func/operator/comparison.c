@@ -100,6 +100,17 @@ ROW_KERNEL(extreme) {
     return give_value(call, row, best);
 }
 
+static int extreme_integers(const struct call *call) {
+    int64_t *restrict out = memcpy(call->result->integers, call->args[0].integers, call->rows * sizeof *out);
+    bool largest = call->function->variant > 0;
+    for (size_t arg = 1; arg < call->arg_count; arg++) {
+        const int64_t *other = call->args[arg].integers;
+        for (size_t i = 0, rows = call->rows; i < rows; i++)
+            out[i] = largest ? MAX(out[i], other[i]) : MIN(out[i], other[i]);
+    }
+    return 0;
+}
+
 /* Unlike a comparison's, this type is seen, so constants take part with the types that they have. */
 static int bind_extreme(struct binding *binding) {
     struct binding by_type = *binding;
@@ -108,6 +119,10 @@ static int bind_extreme(struct binding *binding) {
         args[i].type = binding->args[i].type;
     by_type.args = args;
     TRY(bind_comparable(&by_type));
+    if (binding->bound->arg_types[0]->layout == LAYOUT_INT) {
+        binding->bound->kernel = extreme_integers;
+        binding->bound->nulls = NULLS_MASKED;
+    }
     return bind_like_first(binding);
 }
 
@@ -133,8 +148,8 @@ static const struct function functions[] = {
     {"<=", "ANY a <= ANY b", "Whether a is at most b.", "2 <= 2", "true", COMPARES(ORDERED | SWAPPED | NEGATED)},
     {">", "ANY a > ANY b", "Whether a is greater than b.", "2 > 2", "false", COMPARES(ORDERED | SWAPPED)},
     {">=", "ANY a >= ANY b", "Whether a is at least b.", "1 >= 2", "false", COMPARES(ORDERED | NEGATED)},
-    {"<=>", "ANY a <=> ANY b", "Whether a equals b or both are NULL. Never NULL.", "NULL <=> NULL", "true",
-     TESTS(equal_or_both_null, 0), bind_comparable},
+    {"<=> is_not_distinct_from", "ANY a <=> ANY b", "Whether a equals b or both are NULL. Never NULL.", "NULL <=> NULL",
+     "true", TESTS(equal_or_both_null, 0), bind_comparable},
     {"not !", "NOT BOOLEAN a", "The opposite of a.", "NOT true", "false", TYPE_BOOLEAN, test_truth, WANTS_FALSE,
      NULLS_MASKED},
     {"isnull", "(ANY a)", "Whether a is NULL: a IS NULL.", "isnull('')", "false", TESTS(test_null, 0)},

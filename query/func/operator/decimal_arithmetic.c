@@ -46,6 +46,18 @@ ROW_KERNEL(compute_any) {
     return compute_exactly(call, row);
 }
 
+/* Goes the long way only for a dividend that outgrows 64 bits as it takes the quotient's scale. */
+ROW_KERNEL(divide) {
+    int shift = call->result->type->scale - scale_of(call, 0) + scale_of(call, 1);
+    int128 a = exact_at(call, 0, row), b = exact_at(call, 1, row);
+    uint64_t dividend, divisor = (uint64_t)(b < 0 ? -b : b);
+    if (UNLIKELY(a != (int64_t)a || b != (int64_t)b || b == 0 || shift < 0 || shift > DECIMAL_INT_PRECISION ||
+                 __builtin_mul_overflow((uint64_t)(a < 0 ? -a : a), (uint64_t)powers_of_ten[shift], &dividend)))
+        return compute_exactly(call, row);
+    int128 quotient = dividend / divisor + (dividend % divisor > (divisor - 1) / 2);
+    return give_decimal(call, row, (a ^ b) < 0 ? -quotient : quotient);
+}
+
 /* What brings an argument to the scale of a sum, with the sign that it takes there. */
 static int64_t term_factor(const struct call *call, size_t arg) {
     int64_t factor = (int64_t)powers_of_ten[call->result->type->scale - scale_of(call, arg)];
@@ -144,7 +156,9 @@ void bind_decimal_arithmetic(struct binding *binding) {
     int scale = MIN(exact.scale, MAX(DECIMAL_MAX_PRECISION - exact.whole, LEAST_ADJUSTED_SCALE));
     bound->type = type_decimal(binding->arena, MIN(exact.whole + scale, DECIMAL_MAX_PRECISION), scale);
     bool far_scales = operation != MULTIPLY && abs(types[0]->scale - types[1]->scale) > DECIMAL_INT_PRECISION;
-    if (operation >= DIVIDE || scale != exact.scale || far_scales)
+    if (operation == DIVIDE)
+        bound->kernel = divide;
+    else if (operation > DIVIDE || scale != exact.scale || far_scales)
         bound->kernel = compute_any;
     else if (bound->type->layout == LAYOUT_WIDE)
         bound->kernel = compute_long;

@@ -19,6 +19,7 @@ struct step {
 
 struct path {
     LIST_OF(struct step);
+    struct slice *keys; /* of the steps, side by side */
 };
 
 struct json_state {
@@ -59,6 +60,9 @@ static int compile_path(const struct call *call, struct arena *arena, struct sli
             return 0;
         LIST_PUSH(arena, path, step);
     }
+    path->keys = ARENA_ARRAY(arena, struct slice, path->count);
+    for (size_t i = 0; i < path->count; i++)
+        path->keys[i] = path->items[i].key;
     *compiled = path;
     return 0;
 }
@@ -70,16 +74,6 @@ static ALWAYS_INLINE bool key_is(struct arena *arena, struct slice quoted, struc
     return quoted.size > wanted.size + 2 &&
            (!wanted.size || quoted.data[1] == wanted.data[0] || quoted.data[1] == '\\') &&
            text_equal(json_text(arena, quoted), wanted);
-}
-
-/* The last member of that name wins. */
-static struct slice find_member(struct arena *arena, struct slice object, struct slice wanted) {
-    struct json_cursor cursor = json_open(object, '{');
-    struct slice found = NOTHING, key, value;
-    while (json_next(&cursor, &key, &value))
-        if (key_is(arena, key, wanted))
-            found = value;
-    return cursor.malformed ? NOTHING : found;
 }
 
 /* Several values that a step found, as the text of an array, so that the next step can treat them like any other. */
@@ -111,12 +105,10 @@ static struct slice finish_gathering(struct arena *arena, struct gathered *all) 
 }
 
 /* In an array, a key picks from every object, and the arrays that it finds run together. */
-static struct slice follow_key(struct arena *arena, struct gathered *all, struct slice value, struct slice key) {
-    if (!is_a(value, '['))
-        return find_member(arena, value, key);
+static struct slice pick_from_each(struct arena *arena, struct gathered *all, struct slice value, struct slice key) {
     struct json_cursor cursor = json_open(value, '[');
     for (struct slice element; json_next(&cursor, NULL, &element);) {
-        struct slice member = find_member(arena, element, key);
+        struct slice member = json_find(arena, element, &key, 1, &(size_t){0});
         if (member.data && !is_a(member, 'n') && !gather_elements(all, member, EVERY_ELEMENT))
             gather(all, member);
     }
@@ -165,7 +157,7 @@ static void append_compact(struct arena *arena, struct buffer *out, struct slice
     }
 }
 
-static struct value as_answer(const struct call *call, struct slice value) {
+static ALWAYS_INLINE struct value as_answer(const struct call *call, struct slice value) {
     if (!value.data || is_a(value, 'n'))
         return NULL_VALUE;
     if (!is_a(value, '{') && !is_a(value, '[') && !is_real_number(value))
@@ -175,23 +167,41 @@ static struct value as_answer(const struct call *call, struct slice value) {
     return text_value(arena_slice(call->arena, buffer_slice(out)));
 }
 
+static ALWAYS_INLINE struct slice follow_path(struct arena *arena, struct buffer *scratch, const struct path *path,
+                                              struct slice value) {
+    struct gathered all = {scratch};
+    for (size_t at = 0, taken; value.data && at < path->count; at += taken) {
+        taken = 1;
+        if (at > 0 && is_a(value, '[')) {
+            value = pick_from_each(arena, &all, value, path->keys[at]);
+        } else if (path->keys[at].size) {
+            while (at + taken < path->count && !path->items[at + taken - 1].count)
+                taken++;
+            value = json_find(arena, value, path->keys + at, taken, &taken);
+        }
+        if (value.data && path->items[at + taken - 1].count)
+            value = follow_subscripts(arena, &all, value, &path->items[at + taken - 1]);
+    }
+    return value;
+}
+
+static struct slice whole_container(struct slice document) {
+    struct slice value;
+    return json_take_value(&document, &value) && (is_a(value, '{') || is_a(value, '[')) ? value : NOTHING;
+}
+
 ROW_KERNEL(get_object) {
     struct json_state *state = THREAD_STATE(call, struct json_state);
-    TRY(memo_update(call, &state->path, text_at(call, 1, row), compile_path));
+    if (row == 0 || !call->args[1].constant)
+        TRY(memo_update(call, &state->path, text_at(call, 1, row), compile_path));
     const struct path *path = state->path.compiled;
-    struct slice document = slice_trim(text_at(call, 0, row)), value = document;
-    bool is_array = is_a(document, '[');
-    if (!path || !(is_array || is_a(document, '{')) ||
-        (path->count ? is_array == (path->items[0].key.size > 0) : !json_take_value(&document, &value)))
+    struct slice document = text_at(call, 0, row);
+    if (!path)
         return give_null(call, row);
-    struct gathered all = {scratch_buffer(call, &state->buffer)};
-    for (const struct step *step = path->items; value.data && step && step < path->items + path->count; step++) {
-        if (step->key.size)
-            value = follow_key(call->arena, &all, value, step->key);
-        if (step->count && value.data)
-            value = follow_subscripts(call->arena, &all, value, step);
-    }
-    return give_value(call, row, as_answer(call, value));
+    struct value answer =
+        as_answer(call, path->count ? follow_path(call->arena, scratch_buffer(call, &state->buffer), path, document)
+                                    : whole_container(document));
+    return answer.null ? give_null(call, row) : give_text(call, row, answer.text);
 }
 
 static int emit_members(const struct call *call, size_t row, emit_function *emit, void *receiver) {

@@ -148,6 +148,31 @@ static int take_sql_token(struct slice source, struct slice *rest, struct date_t
     return token->text.size ? 0 : fail_pattern(source, "nothing known at", rest->size ? start[0] : '$', err);
 }
 
+static bool is_number(const struct date_token *token) {
+    switch (token->letter) {
+    case 'M':
+    case 'Q':
+    case 'e':
+        return token->count <= 2;
+    case 0:
+    case '[':
+    case ']':
+    case 'G':
+    case 'E':
+    case 'a':
+    case 'V':
+    case 'z':
+    case 'O':
+    case 'X':
+    case 'x':
+    case 'Z':
+    case FIELD_SEPARATOR:
+        return false;
+    default:
+        return true;
+    }
+}
+
 int date_pattern_compile(struct arena *arena, struct slice source, const struct date_style *style,
                          struct date_pattern *pattern, struct error *err) {
     *pattern = (struct date_pattern){style};
@@ -159,6 +184,7 @@ int date_pattern_compile(struct arena *arena, struct slice source, const struct 
         pattern->most_bytes += token.text.size + (token.letter ? token.count + MOST_FIELD_BYTES : 0);
         if (token.letter == 'V' || token.letter == 'z')
             pattern->most_bytes += strlen(zone_name(style->zone));
+        token.is_number = is_number(&token);
         LIST_PUSH(arena, pattern, token);
     }
     return 0;
@@ -170,12 +196,17 @@ struct moment {
     struct zone_period period;
 };
 
+static ALWAYS_INLINE char *put_two_digits(char *out, uint32_t number) {
+    out[0] = (char)('0' + number / 10);
+    out[1] = (char)('0' + number % 10);
+    return out + 2;
+}
+
 static ALWAYS_INLINE char *put_number(char *out, int64_t number, size_t width) {
-    if (width == 2 && (uint64_t)number < 100) {
-        *out++ = (char)('0' + (uint32_t)number / 10);
-        *out++ = (char)('0' + (uint32_t)number % 10);
-        return out;
-    }
+    if (width == 2 && (uint64_t)number < 100)
+        return put_two_digits(out, (uint32_t)number);
+    if (width == 4 && (uint64_t)number < 10000)
+        return put_two_digits(put_two_digits(out, (uint32_t)number / 100), (uint32_t)number % 100);
     if (number < 0)
         *out++ = '-';
     uint64_t left = llabs(number);
@@ -347,11 +378,11 @@ char *date_pattern_write(const struct date_pattern *pattern, int128 utc, char *o
     at.time = timestamp_to_civil(local);
     at.days = timestamp_to_date(local);
     LIST_EACH (token, pattern) {
-        if (!token->letter)
-            out = text_put(out, token->text);
+        if (!token->letter && token->text.size == 1)
+            *out++ = token->text.data[0];
         else if (token->letter == 'S')
             out = put_fraction(out, at.time.nanos, token->count, style->dialect);
-        else if (date_token_is_number(token))
+        else if (token->is_number)
             out = put_field(out, token, number_of(token, &at, style->dialect), style->dialect);
         else
             out = put_words(out, token, &at, style);

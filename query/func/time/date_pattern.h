@@ -23,6 +23,7 @@ struct date_style {
 struct date_token {
     char letter; /* 0 for text */
     uint32_t count;
+    bool is_number;
     struct slice text; /* in SQL's dialect, the field as it was spelled */
     bool fill, exact;  /* SQL's FM and FX */
 };
@@ -53,31 +54,6 @@ char *date_pattern_write(const struct date_pattern *pattern, int128 utc, char *o
 bool date_pattern_read(struct arena *arena, const struct date_pattern *pattern, struct slice text, int128 *utc);
 
 extern const char *const month_names[12], *const weekday_names[7]; /* from January and Monday */
-
-static inline bool date_token_is_number(const struct date_token *token) {
-    switch (token->letter) {
-    case 'M':
-    case 'Q':
-    case 'e':
-        return token->count <= 2;
-    case 0:
-    case '[':
-    case ']':
-    case 'G':
-    case 'E':
-    case 'a':
-    case 'V':
-    case 'z':
-    case 'O':
-    case 'X':
-    case 'x':
-    case 'Z':
-    case FIELD_SEPARATOR:
-        return false;
-    default:
-        return true;
-    }
-}
 
 static inline int64_t first_of_year(int32_t year) {
     return date_from_civil((struct civil_date){year, 1, 1});

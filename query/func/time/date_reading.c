@@ -141,16 +141,16 @@ static ALWAYS_INLINE size_t digits_wanted(const struct date_pattern *pattern, co
                                           size_t run) {
     const struct date_token *next = token + 1, *end = pattern->items + pattern->count;
     if (pattern->style->dialect == DIALECT_SIMPLE)
-        return next < end && date_token_is_number(next) ? MIN(run, token->count) : run;
+        return next < end && next->is_number ? MIN(run, token->count) : run;
     if (pattern->style->dialect == DIALECT_SQL) {
-        size_t most = token->letter == FIELD_ROUND_YEAR && !(next < end && date_token_is_number(next)) ? 4
-                      : token->count                                                                   ? token->count
-                                                                                                       : MOST_DIGITS;
+        size_t most = token->letter == FIELD_ROUND_YEAR && !(next < end && next->is_number) ? 4
+                      : token->count                                                        ? token->count
+                                                                                            : MOST_DIGITS;
         return token->exact && !token->fill && run < token->count ? 0 : MIN(run, most);
     }
     if (token->count > 1 || token->letter == 'S')
         return run < token->count ? 0 : token->count;
-    for (; next < end && date_token_is_number(next) && next->count > 1; next++)
+    for (; next < end && next->is_number && next->count > 1; next++)
         run -= MIN(run, next->count);
     return run;
 }
@@ -249,8 +249,8 @@ static bool take_section(struct arena *arena, struct reading *reading, const str
         } else if (!token->letter) {
             good = take_text(reading, token->text);
         } else {
-            good = date_token_is_number(token) ? take_number(reading, pattern, token)
-                                               : take_words(arena, reading, token, pattern->style->dialect);
+            good = token->is_number ? take_number(reading, pattern, token)
+                                    : take_words(arena, reading, token, pattern->style->dialect);
         }
     }
     return good;

@@ -109,11 +109,13 @@ static struct typed random_decimal(void) {
 Test(functions, short_decimal_arithmetic_agrees_with_the_general_kind) {
     for (int i = 0; i < 6000; i++, arena_reset(&arena)) {
         struct typed a = random_decimal(), b = random_decimal(),
-                     got = call_two((const char *[]){"+", "-", "*"}[i % 3], a, b);
+                     got = call_two((const char *[]){"+", "-", "*", "/"}[i % 4], a, b);
         int128 x = decimal_of_value(a.type, &a.value), y = decimal_of_value(b.type, &b.value), wanted = 0;
-        bool fits = (i % 3 == 2 ? decimal_multiply : decimal_add)(x, a.type->scale, i % 3 == 1 ? -y : y, b.type->scale,
-                                                                  got.type->scale, &wanted);
-        bool may_lose_digits = i % 3 == 2 && a.type->precision + b.type->precision > DECIMAL_MAX_PRECISION;
+        bool fits = (i % 4 == 3 ? decimal_divide
+                     : i % 4 == 2
+                         ? decimal_multiply
+                         : decimal_add)(x, a.type->scale, i % 4 == 1 ? -y : y, b.type->scale, got.type->scale, &wanted);
+        bool may_lose_digits = i % 4 == 2 && a.type->precision + b.type->precision > DECIMAL_MAX_PRECISION;
         cr_assert(got.value.null == !fits || (got.value.null && may_lose_digits));
         cr_assert(got.value.null || decimal_of_value(got.type, &got.value) == wanted);
     }
