@@ -123,7 +123,7 @@ static int bind_tuple_in(struct conditional *c, const struct ast_expr_list *tupl
         struct expr_list values;
         TRY(bind_exprs(c->clause, &tuples->items[i]->args, &values));
         if (values.count != columns.count)
-            return bind_fail(c->binder, tuples->items[i]->offset, "IN compares %zu columns with %zu values",
+            return bind_fail(c->binder, tuples->items[i]->offset, "IN needs a value for each column: %zu, not %zu",
                              columns.count, values.count);
         for (size_t j = 0; j < values.count; j++)
             TRY(bind_operator(c->binder, "=", EXPRS(columns.items[j], values.items[j]), tuples->items[i]->offset,

@@ -22,7 +22,7 @@ int bind_generator(struct binder *binder, const struct ast_expr *call, struct ex
         return bind_fail(binder, call->offset, "this call of %s() does not make rows, as explode() does", call->name);
     const struct column_list *fields = &generate->function->type->fields;
     if (names->count > 0 && names->count != fields->count)
-        return bind_fail(binder, names->items[0].offset, "%s() gives %zu columns here, but %zu aliases follow it",
+        return bind_fail(binder, names->items[0].offset, "%s() needs an alias for each column here: %zu, not %zu",
                          call->name, fields->count, names->count);
     for (size_t i = 0; i < fields->count; i++) {
         struct column column = {names->count ? names->items[i].text : fields->items[i].name, fields->items[i].type};

@@ -8,7 +8,7 @@ int bind_key(const struct clause *clause, const struct ast_expr *ast, const stru
     if (!positions || ast->kind != AST_LITERAL || !type_is_integer(ast->type))
         return bind_expr(clause, ast, out);
     if (ast->value.integer < 1 || (size_t)ast->value.integer > positions->count)
-        return bind_fail(clause->binder, ast->offset, "%s %jd is not in the select list, which has %zu columns",
+        return bind_fail(clause->binder, ast->offset, "%s %jd is not in the select list, whose last column is %zu",
                          clause->name, (intmax_t)ast->value.integer, positions->count);
     *out = positions->items[ast->value.integer - 1].expr;
     if (!*out)

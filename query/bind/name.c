@@ -228,7 +228,7 @@ int bind_star(const struct clause *clause, const struct ast_expr *ast, struct na
 int scope_rename(struct binder *binder, struct scope *scope, const char *qualifier, const struct ast_name_list *names,
                  int64_t offset) {
     if (names->count > scope->count)
-        return bind_fail(binder, offset, "%zu column names are given for %zu columns", names->count, scope->count);
+        return bind_fail(binder, offset, "there are more names (%zu) than columns (%zu)", names->count, scope->count);
     for (size_t i = 0; i < scope->count; i++) {
         scope->items[i].qualifier = qualifier;
         if (i < names->count)

@@ -38,7 +38,8 @@ static int bind_values(struct binder *binder, const struct ast_query *query, con
         TRY(bind_exprs(&(struct clause){binder, "VALUES", &(struct scope){0}, outer}, row, &values));
         LIST_PUSH(planner->arena, &written->rows, values);
         if (values.count != written->rows.items[0].count)
-            return bind_fail(binder, row->items[0]->offset, "this row of VALUES has %zu values, but the first has %zu",
+            return bind_fail(binder, row->items[0]->offset,
+                             "the rows of VALUES differ in their number of values: %zu here, and %zu in the first",
                              values.count, written->rows.items[0].count);
     }
     struct variable_list variables = {0};
@@ -79,7 +80,8 @@ static int bind_operands(struct binder *binder, const struct ast_query *query, c
             types = ARENA_ARRAY(planner->arena, const struct type *, rows.scope.count);
         }
         if (rows.scope.count != out->scope.count)
-            return bind_fail(binder, (*operand)->offset, "this side of %s has %zu columns, but the first has %zu", name,
+            return bind_fail(binder, (*operand)->offset,
+                             "the sides of %s differ in their number of columns: %zu here, and %zu in the first", name,
                              rows.scope.count, out->scope.count);
         for (size_t i = 0; i < rows.scope.count; i++) {
             const struct type *type = rows.scope.items[i].variable->type, *so_far = types[i] ? types[i] : type;

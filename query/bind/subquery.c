@@ -127,8 +127,9 @@ static int bind_quantified(const struct clause *clause, const struct ast_expr *a
     bool by_columns = is_tuple(ast->args.items[0]) && subquery->outputs.count > 1 && strcmp(q.comparison, "=") == 0;
     TRY(bind_exprs(clause, by_columns ? &ast->args.items[0]->args : &ast->args, &q.operands));
     if (q.operands.count != subquery->outputs.count)
-        return bind_fail(binder, ast->query->offset, "the subquery has %zu columns, but is compared with %zu",
-                         subquery->outputs.count, q.operands.count);
+        return bind_fail(binder, ast->query->offset,
+                         "the subquery needs a column for each value that is compared: %zu, not %zu", q.operands.count,
+                         subquery->outputs.count);
     TRY(bind_any(&q, out));
     if (ast->kind == AST_ALL)
         *out = make_not(q.planner, *out);

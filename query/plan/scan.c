@@ -1,4 +1,5 @@
 /* Settles what each scan reads. */
+#include "catalog/meta/names.h"
 #include "catalog/txn/snapshot.h"
 #include "query/plan/estimate.h"
 #include "query/plan/partitions.h"
@@ -19,6 +20,22 @@ static struct variable_list key_variables(const struct planner *planner, const s
     return keys;
 }
 
+/* To a query, as in Hive, a STRING key holds the default partition's name, and a key of another type holds NULL. */
+static const struct partition *as_queried(const struct table *table, struct partition *partition) {
+    for (size_t i = 0; i < partition->values.count; i++)
+        if (!partition->values.items[i] && table->partition_keys.items[i].type->kind == TYPE_STRING)
+            partition->values.items[i] = DEFAULT_PARTITION;
+    return partition;
+}
+
+/* Hive's IS NOT NULL leaves that partition out all the same. */
+static const struct expr *condition_on_keys(const struct planner *planner, const struct expr *filter) {
+    const struct expr *key = expr_is_call(filter, "isnotnull") ? filter->args.items[0] : filter;
+    if (key->kind != EXPR_VARIABLE || key->type->kind != TYPE_STRING)
+        return filter;
+    return make_call(planner, "!=", EXPRS(key, make_string(planner, DEFAULT_PARTITION)));
+}
+
 /* Sets *share to the fraction of partitions that are left. */
 static int prune_partitions(const struct planner *planner, struct scan_plan *scan, double *share, struct error *err) {
     struct scan_request *request = &scan->request;
@@ -26,7 +43,7 @@ static int prune_partitions(const struct planner *planner, struct scan_plan *sca
     TRY(snapshot_partitions(request->snapshot, planner->arena, request->table, "", &all, err));
     const struct partition **kept = ARENA_ARRAY(planner->arena, const struct partition *, all.count);
     for (size_t i = 0; i < all.count; i++)
-        kept[i] = &all.items[i];
+        kept[i] = as_queried(request->table, &all.items[i]);
     request->partitions = kept;
     request->partition_count = all.count;
 
@@ -34,7 +51,8 @@ static int prune_partitions(const struct planner *planner, struct scan_plan *sca
     struct expr_list on_keys = {0}, on_rows = {0};
     LIST_EACH (filter, &scan->filters) {
         bool decided = expr_reads_only(*filter, &keys);
-        LIST_PUSH(planner->arena, &on_keys, decided ? *filter : predicate_implied(planner, *filter, &keys));
+        LIST_PUSH(planner->arena, &on_keys,
+                  decided ? condition_on_keys(planner, *filter) : predicate_implied(planner, *filter, &keys));
         if (!decided)
             LIST_PUSH(planner->arena, &on_rows, *filter);
     }
