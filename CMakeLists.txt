@@ -33,6 +33,6 @@ function(add_folder_sources target)
     endif()
 endfunction()
 
-foreach(folder codec catalog query fs tools test)
+foreach(folder codec catalog query fs tools man test)
     add_subdirectory(${folder})
 endforeach()

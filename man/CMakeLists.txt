@@ -10,7 +10,7 @@ foreach(source ${sources})
     string(TOUPPER ${name} title)
     add_custom_command(
         OUTPUT ${page}.gz
-        COMMAND ${LOWDOWN} -s -Tman --out-no-smarty --parse-no-super --parse-no-html --parse-no-metadata -M title=${title}
+        COMMAND ${LOWDOWN} -s -Tman --out-no-smarty --parse-no-super --parse-no-metadata -M title=${title}
                 -M section=${section} -M "source=hivefs ${PROJECT_VERSION}" -o ${page} ${source}
         COMMAND gzip -9nf ${page}
         DEPENDS ${source}

@@ -9,7 +9,7 @@ if(CRITERION_FOUND)
 endif()
 
 # A suite that needs programs of its own adds them to this target from its folder's CMakeLists.txt.
-add_custom_target(test-programs DEPENDS hivefs unit-tests)
+add_custom_target(test-programs DEPENDS hivefs unit-tests manual)
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
     get_filename_component(folder ${suite} DIRECTORY)

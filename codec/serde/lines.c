@@ -127,7 +127,8 @@ static inline struct slice bare_timestamp(const struct vector *vector, size_t ro
 }
 
 static inline struct slice bare_scalar(const struct vector *vector, size_t row, char **room) {
-    struct value value = vector_get(vector, row);
+    struct value value = {0};
+    vector_read(vector, row, &value);
     return printed(room, print_scalar(*room, vector->type, &value));
 }
 

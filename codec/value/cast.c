@@ -55,7 +55,7 @@ static enum reading real_to_integer(double value, const struct type *to, struct 
 }
 
 static enum reading store_decimal(int128 unscaled, const struct type *to, struct value *out) {
-    *out = decimal_to_value(to, unscaled);
+    out->wide = to->layout == LAYOUT_WIDE ? unscaled : (uint64_t)unscaled;
     return decimal_fits(unscaled, to->precision) ? READ_EXACT : READ_INVALID;
 }
 
@@ -184,14 +184,18 @@ static enum reading convert_items(struct arena *arena, const struct type *from, 
     return reading;
 }
 
-static enum reading convert_present(struct arena *arena, const struct type *from, const struct value *value,
-                                    const struct type *to, struct value *out) {
+static ALWAYS_INLINE enum reading convert_present(struct arena *arena, const struct type *from,
+                                                  const struct value *value, const struct type *to, struct value *out) {
     if (from->layout == LAYOUT_NESTED)
         return convert_items(arena, from, value->items, to, out);
     if (from->kind == TYPE_CHAR && to->kind == TYPE_BINARY)
         return from_text(padded_text(arena, from, value->text), to, out);
     if (from->layout == LAYOUT_TEXT)
         return from_text(value->text, to, out);
+    if (to->kind == TYPE_STRING) {
+        out->text = scalar_to_text(arena, from, value);
+        return READ_EXACT;
+    }
     if (to->layout == LAYOUT_TEXT)
         return from_text(scalar_to_text(arena, from, value), to, out);
     if (from->kind == to->kind && from->kind != TYPE_DECIMAL) {
@@ -315,14 +319,36 @@ static bool reals_to_integers(const double *in, struct vector *to, size_t rows) 
     return true;
 }
 
-static void scalars_to_strings(struct arena *arena, const struct vector *from, struct slice *out, size_t rows) {
-    for (size_t i = 0; i < rows; i++) {
-        struct value value = vector_get(from, i);
-        out[i] = value.null ? (struct slice){0} : scalar_to_text(arena, from->type, &value);
+/* Word by word, for the reason that vector_read gives. */
+static inline void write_row(struct vector *vector, size_t row, const struct value *value) {
+    const volatile int64_t *words = (const volatile int64_t *)value;
+    if (vector->type->layout == LAYOUT_BOOL) {
+        vector->booleans[row] = value->boolean;
+    } else if (vector->type->layout <= LAYOUT_REAL) {
+        vector->integers[row] = words[0];
+    } else {
+        vector->integers[2 * row] = words[0];
+        vector->integers[2 * row + 1] = words[1];
     }
 }
 
-static bool cast_quickly(struct arena *arena, const struct vector *from, struct vector *to, size_t rows) {
+static int cast_rows(struct arena *arena, const struct vector *from, struct vector *to, size_t rows,
+                     enum cast_mode mode, struct error *err) {
+    struct value in = {0};
+    for (size_t i = 0; i < rows; i++) {
+        struct value out = {0};
+        vector_read(from, i, &in);
+        bool null = vector_is_null(from, i);
+        enum reading reading = null ? READ_EXACT : convert_present(arena, from->type, &in, to->type, &out);
+        if (UNLIKELY(reading != READ_EXACT) && mode == CAST_CHECKED)
+            return fail_cast(arena, from->type, &in, to->type, err);
+        to->has_nulls |= to->nulls[i] = null || reading == READ_INVALID;
+        write_row(to, i, reading == READ_INVALID ? &NULL_VALUE : &out);
+    }
+    return 0;
+}
+
+static bool cast_quickly(const struct vector *from, struct vector *to, size_t rows) {
     const struct type *source = from->type, *target = to->type;
     if (same_representation(source, target) || (type_is_integer(source) && type_is_integer(target) &&
                                                 integers_within(from->integers, rows, integer_max(target->kind)))) {
@@ -333,12 +359,7 @@ static bool cast_quickly(struct arena *arena, const struct vector *from, struct 
         return scale_up_integers(from, to, rows);
     if (is_exact_number(source) && source->layout == LAYOUT_INT && target->kind == TYPE_DOUBLE)
         return integers_to_doubles(from, to->reals, rows);
-    if (source->layout == LAYOUT_REAL && type_is_integer(target))
-        return reals_to_integers(from->reals, to, rows);
-    if (target->kind != TYPE_STRING)
-        return false;
-    scalars_to_strings(arena, from, to->texts, rows);
-    return true;
+    return source->layout == LAYOUT_REAL && type_is_integer(target) && reals_to_integers(from->reals, to, rows);
 }
 
 int cast_vector(struct arena *arena, const struct vector *from, struct vector *to, size_t rows, enum cast_mode mode,
@@ -348,15 +369,12 @@ int cast_vector(struct arena *arena, const struct vector *from, struct vector *t
     if (rows && (from->constant || from->type->kind == TYPE_VOID)) {
         TRY(cast_value(arena, from->type, vector_get(from, 0), to->type, mode, &value, err));
         vector_fill(to, value, rows);
-    } else if (cast_quickly(arena, from, to, rows)) {
+    } else if (cast_quickly(from, to, rows)) {
         to->has_nulls = from->has_nulls;
         if (from->has_nulls)
             memcpy(to->nulls, from->nulls, rows);
     } else {
-        for (size_t i = 0; i < rows; i++) {
-            TRY(cast_value(arena, from->type, vector_get(from, i), to->type, mode, &value, err));
-            vector_set(to, i, value);
-        }
+        return cast_rows(arena, from, to, rows, mode, err);
     }
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "codec/value/print.h"
 #include "codec/value/real.h"
 
+#include <float.h>
 #include <math.h>
 
 #define E10 INT64_C(10000000000)
@@ -171,6 +172,13 @@ static bool from_digits(struct scientific number, bool negative, int scale, int1
 }
 
 bool decimal_from_double(double value, int scale, int128 *out) {
+    double unit = real_powers_of_ten[MIN(scale, DBL_DIG)], scaled = value * unit;
+    if (scale <= DBL_DIG && fabs(scaled) < 1e14) { /* so few digits that they are the shortest, if they read back */
+        int64_t rounded = (int64_t)(scaled + copysign(0.5, scaled));
+        *out = rounded;
+        if ((double)rounded / unit == value)
+            return true;
+    }
     return isfinite(value) &&
            from_digits(value ? shortest_double(value) : (struct scientific){0}, value < 0, scale, out);
 }

@@ -317,7 +317,7 @@ static enum reading read_primitive(const struct type *type, struct slice text, s
                                                                                                   : READ_INVALID;
     case TYPE_DECIMAL:
         reading = exact_if(parse_decimal(text, type->precision, type->scale, &unscaled));
-        *out = decimal_to_value(type, unscaled);
+        out->wide = type->layout == LAYOUT_WIDE ? unscaled : (uint64_t)unscaled;
         return reading;
     case TYPE_FLOAT:
     case TYPE_DOUBLE:

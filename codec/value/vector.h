@@ -45,14 +45,20 @@ static inline void vector_allow_nulls(struct vector *vector) {
     vector->has_nulls = true;
 }
 
+/* Sets only the member that the layout has, and not `null`. In a loop that passes the value on by pointer, this avoids
+ * copying a struct that was just written in parts, which stalls the processor. */
+static inline void vector_read(const struct vector *vector, size_t row, struct value *value) {
+    if (vector->type->layout == LAYOUT_BOOL)
+        value->boolean = vector->booleans[row];
+    else if (vector->type->layout <= LAYOUT_REAL)
+        value->integer = vector->integers[row];
+    else
+        value->wide = vector->wides[row];
+}
+
 static inline struct value vector_get(const struct vector *vector, size_t row) {
     struct value value = {.null = vector_is_null(vector, row)};
-    if (vector->type->layout == LAYOUT_BOOL)
-        value.boolean = vector->booleans[row];
-    else if (vector->type->layout <= LAYOUT_REAL)
-        value.integer = vector->integers[row];
-    else
-        value.wide = vector->wides[row];
+    vector_read(vector, row, &value);
     return value;
 }
 

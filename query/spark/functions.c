@@ -4,7 +4,7 @@
 
 /* These have the same name, arguments and meaning there. */
 static const char alike[] =
-    "abs array atan avg bin bround ceil collect_list collect_set concat concat_ws cos cosh count covar_pop "
+    "abs array atan avg bin bround cbrt ceil collect_list collect_set concat concat_ws cos cosh count covar_pop "
     "covar_samp crc32 cume_dist datediff dayofweek degrees dense_rank exp explode find_in_set first_value floor "
     "from_utc_timestamp get_json_object hex initcap inline instr isnotnull isnull json_tuple last_day last_value "
     "length levenshtein ln locate log log10 log2 lower map max md5 min months_between negative octet_length "
@@ -63,7 +63,6 @@ static const struct spelling {
     {"greatest", 0, ANY_KIND, "IF(exists(array($*), x -> x IS NULL), NULL, greatest($*))"},
     {"least", 0, ANY_KIND, "IF(exists(array($*), x -> x IS NULL), NULL, least($*))"},
     {"sqrt", 1, ANY_KIND, "IF($1 < 0, NULL, sqrt($1))"},
-    {"cbrt", 1, ANY_KIND, "power($1, 1D / 3D)"},
     {"asin", 1, ANY_KIND, "IF(abs($1) > 1, NULL, asin($1))"},
     {"acos", 1, ANY_KIND, "IF(abs($1) > 1, NULL, acos($1))"},
     {"str_to_map", 0, ANY_KIND, "coalesce(str_to_map($*), map())"},

@@ -88,7 +88,7 @@ def test_every_page_of_the_manual_is_installed(prefix):
     assert sources
     for source in sources:
         page = run("zcat", prefix / f"share/man/man{source.stem[-1]}/{source.stem}.gz").stdout
-        assert ".SH NAME" in page and "\\(en" not in page
+        assert f"NAME\n.LP\n{source.stem[:-2]} - " in page and "\\(en" not in page
 
 
 @pytest.mark.parametrize(
