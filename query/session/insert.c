@@ -114,9 +114,15 @@ static int check_outside_tables(struct run *run, const char *path, struct error 
         return fail(err, EINVAL, "\"%s\" belongs to the warehouse", path);
     TRY(all_tables(run, &tables, err));
     LIST_EACH (table, &tables)
-        if (table->directory && !table->listed &&
-            (strcmp(path, table->directory) == 0 || path_below(path, table->directory)))
-            return fail(err, EINVAL, "\"%s\" belongs to table \"%s\"; use INSERT OVERWRITE TABLE", path, table->name);
+        if (table->directory && (strcmp(path, table->directory) == 0 || path_below(path, table->directory))) {
+            if (!table->listed)
+                return fail(err, EINVAL, "\"%s\" belongs to table \"%s\"; use INSERT OVERWRITE TABLE", path,
+                            table->name);
+            inside = NULL;
+        }
+    if (inside)
+        monitor_notice(&run->session->monitor, "the results go to \"%s\", which is no table's, so no mount shows it",
+                       path);
     return 0;
 }
 
