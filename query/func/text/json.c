@@ -56,7 +56,7 @@ static int compile_path(const struct call *call, struct arena *arena, struct sli
         return 0;
     for (struct slice piece; !whole && slice_next_piece(&source, '.', &piece);) {
         struct step step = read_step(arena, piece);
-        if (!step.key.size && (path->count || !is_a(piece, '[')))
+        if (!step.key.size && (path->count || !is_a(piece, '[') || !step.count))
             return 0;
         LIST_PUSH(arena, path, step);
     }
