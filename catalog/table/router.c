@@ -58,14 +58,6 @@ struct lane {
     row_index selection[BATCH_ROWS];
 };
 
-int partition_value_text(struct arena *arena, const struct type *type, struct value value, struct slice *text,
-                         struct error *err) {
-    struct value spelled;
-    TRY(cast_value(arena, type, value, type_of(TYPE_STRING), CAST_LENIENT, &spelled, err));
-    *text = spelled.null ? SLICE("") : spelled.text;
-    return 0;
-}
-
 static void free_buffers(void *resource) {
     struct lane *lane = resource;
     LIST_EACH (pending, &lane->all)

@@ -23,6 +23,3 @@ struct router {
 };
 
 MUST_CHECK int router_init(struct arena *arena, struct router *router, struct error *err);
-/* A key's value as its directory spells it before escaping. */
-MUST_CHECK int partition_value_text(struct arena *arena, const struct type *type, struct value value,
-                                    struct slice *text, struct error *err);

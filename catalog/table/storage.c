@@ -1,5 +1,7 @@
 #include "catalog/table/storage.h"
 
+#include "codec/value/cast.h"
+
 enum { MAX_SKIPPED_LINES = 1000000 };
 
 int file_layout_open(struct arena *arena, const struct table *table, const struct storage *storage,
@@ -37,5 +39,13 @@ int table_is_strict(const struct table *table, const struct properties *settings
     TRY(properties_get_bool(settings, "hivefs.strict", &in_settings, err));
     TRY(properties_get_bool(&table->properties, "hivefs.strict", &in_table, err));
     *strict = in_settings && in_table;
+    return 0;
+}
+
+int partition_value_text(struct arena *arena, const struct type *type, struct value value, struct slice *text,
+                         struct error *err) {
+    struct value spelled;
+    TRY(cast_value(arena, type, value, type_of(TYPE_STRING), CAST_LENIENT, &spelled, err));
+    *text = spelled.null ? SLICE("") : spelled.text;
     return 0;
 }

@@ -20,6 +20,10 @@ void file_layout_filler(const struct file_layout *layout, bool header, struct bu
 MUST_CHECK int table_is_strict(const struct table *table, const struct properties *settings, bool *strict,
                                struct error *err);
 
+/* A partition key's value as its directory spells it before escaping. */
+MUST_CHECK int partition_value_text(struct arena *arena, const struct type *type, struct value value,
+                                    struct slice *text, struct error *err);
+
 /* `fd` is from data_file_open. */
 static inline struct stored_file stored_file_of(const struct data_file *file, enum file_format format, int fd) {
     enum compression compression = format == FORMAT_TEXT ? compression_of_file_name(file->name) : COMPRESSION_NONE;
