@@ -113,6 +113,9 @@ static int split_batch(struct decoder *decoder, struct error *err) {
 }
 
 int decoder_next(struct decoder *decoder, size_t max_rows, size_t *rows, struct error *err) {
+    if (decoder->overflowed)
+        return fail(err, E2BIG, "a row's arrays, maps and structs need more than %zu MB of memory",
+                    NESTED_MAX_BYTES / MIB);
     arena_reset(decoder->scratch);
     decoder->fault = (struct row_fault){0};
     *rows = decoder->rows = 0;

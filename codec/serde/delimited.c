@@ -128,12 +128,12 @@ static inline bool next_item(const struct serde *serde, struct slice *rest, size
     return next_piece(rest, (struct slice){&serde->separators[depth], 1}, serde->syntax.escape, item);
 }
 
-/* No less than the number of items in the text. */
-static size_t most_items(const struct serde *serde, struct slice text, size_t depth) {
+/* For a collection, with so many values to each item. NULL if it is too large. */
+static struct value *room_for_items(struct decoder *decoder, struct slice text, size_t depth, size_t each) {
     size_t count = 1;
     for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == serde->separators[depth];
-    return count;
+        count += text.data[i] == decoder->serde->separators[depth];
+    return items_fit(decoder, count * each) ? ARENA_ARRAY(decoder->scratch, struct value, count * each) : NULL;
 }
 
 static enum reading read_item(struct decoder *decoder, const struct type *type, struct slice text, size_t depth,
@@ -141,7 +141,9 @@ static enum reading read_item(struct decoder *decoder, const struct type *type, 
 
 static enum reading read_array(struct decoder *decoder, const struct type *type, struct slice text, size_t depth,
                                struct value *out) {
-    struct value *items = ARENA_ARRAY(decoder->scratch, struct value, most_items(decoder->serde, text, depth));
+    struct value *items = room_for_items(decoder, text, depth, 1);
+    if (!items)
+        return READ_INVALID;
     enum reading reading = READ_EXACT;
     size_t count = 0;
     for (struct slice rest = text, item; text.size && next_item(decoder->serde, &rest, depth, &item);)
@@ -152,7 +154,9 @@ static enum reading read_array(struct decoder *decoder, const struct type *type,
 
 static enum reading read_map(struct decoder *decoder, const struct type *type, struct slice text, size_t depth,
                              struct value *out) {
-    struct value *items = ARENA_ARRAY(decoder->scratch, struct value, 2 * most_items(decoder->serde, text, depth));
+    struct value *items = room_for_items(decoder, text, depth, 2);
+    if (!items)
+        return READ_INVALID;
     enum reading reading = READ_EXACT;
     size_t count = 0;
     for (struct slice rest = text, entry, key = {0}; text.size && next_item(decoder->serde, &rest, depth, &entry);) {
@@ -180,7 +184,6 @@ static enum reading read_union(struct decoder *decoder, const struct type *type,
                                struct value *out) {
     struct slice digits = {0};
     int64_t tag;
-    *out = NULL_VALUE;
     next_item(decoder->serde, &text, depth, &digits);
     if (!parse_integer(digits, &tag) || (uint64_t)tag >= type->fields.count - 1)
         return READ_INVALID;
@@ -194,10 +197,11 @@ static enum reading read_union(struct decoder *decoder, const struct type *type,
 
 static enum reading read_item(struct decoder *decoder, const struct type *type, struct slice text, size_t depth,
                               struct value *out) {
-    if (!text.data || slice_equal(text, decoder->serde->syntax.null_text)) {
-        *out = NULL_VALUE;
+    *out = NULL_VALUE;
+    if (!text.data || slice_equal(text, decoder->serde->syntax.null_text))
         return READ_EXACT;
-    }
+    if (type->kind == TYPE_STRUCT && !items_fit(decoder, type->fields.count))
+        return READ_INVALID;
     switch (type->kind) {
     case TYPE_ARRAY:
         return read_array(decoder, type, text, depth, out);

@@ -2,6 +2,7 @@
  * fields, for every format; delimited.c, csv.c, pattern.c and json_rows.c each add one format's own rules. */
 #pragma once
 
+#include "codec/base/map.h"
 #include "codec/base/regex.h"
 #include "codec/serde/lines.h"
 #include "codec/serde/scanner.h"
@@ -43,7 +44,8 @@ struct serde {
     bool base64;                                       /* how BINARY is stored */
     const struct timestamp_formats *timestamp_formats; /* or NULL */
     const struct regex *regex;
-    bool doubles_quotes; /* CSV: no escapeChar was given */
+    struct map *column_names; /* JSON: to each struct column */
+    bool doubles_quotes;      /* CSV: no escapeChar was given */
 };
 
 /* Whether the scanner's marks are the fields, so that no record needs splitting. */
@@ -73,6 +75,7 @@ struct decoder {
 
     struct slice fields[BATCH_ROWS]; /* of the column being read */
     uint64_t unreadable;
+    bool overflowed;        /* some batch's nested values were too large, so the next step fails */
     struct row_fault fault; /* the first one met in the batch */
 };
 
@@ -81,6 +84,14 @@ void decoder_fields(struct decoder *decoder, size_t column, const row_index *row
                     struct vector *out);
 /* Keeps the fault if it comes before any other. */
 void decoder_note_fault(struct decoder *decoder, struct row_fault fault);
+
+/* A byte of text can make a whole value, so the nested values of a batch may take only so much. */
+#define NESTED_MAX_BYTES GIB
+/* Whether that many more items fit. If not, the field is unreadable and the scan will fail. */
+static inline bool items_fit(struct decoder *decoder, size_t count) {
+    decoder->overflowed |= decoder->scratch->reserved + count * sizeof(struct value) > NESTED_MAX_BYTES;
+    return !decoder->overflowed;
+}
 
 /* Of unwrapped text. */
 enum reading read_primitive_field(struct decoder *decoder, const struct type *type, struct slice text,

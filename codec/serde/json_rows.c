@@ -1,10 +1,15 @@
 /* JsonSerDe: an object on each line, whose keys name the columns in any case. Other keys are ignored. */
+#include "codec/base/ascii.h"
 #include "codec/base/json.h"
 #include "codec/serde/internal.h"
 #include "codec/value/print.h"
 
+enum { SEARCHED_COLUMNS = 16 }; /* more are looked up by hash */
+
 static int configure(struct arena *arena, struct serde *serde, const struct properties *properties, struct error *err) {
-    (void)arena;
+    serde->column_names = map_in(arena);
+    LIST_EACH (column, &serde->syntax.columns)
+        *map_put(serde->column_names, slice_of(column->name)) = column;
     struct slice binary = slice_of(properties_get(properties, "json.binary.format", "base64"));
     serde->base64 = slice_is_word(binary, "base64");
     if (!serde->base64 && !slice_is_word(binary, "rawstring"))
@@ -27,7 +32,14 @@ static size_t column_of_key(struct decoder *decoder, struct column_list columns,
     if (expected < columns.count && key_names((struct slice){key.data + 1, key.size - 2}, columns.items[expected].name))
         return expected;
     key = json_text(decoder->scratch, key);
-    for (size_t step = 0, i = expected; step < columns.count; step++, i++) {
+    bool is_wide_row = columns.count > SEARCHED_COLUMNS && columns.items == decoder->serde->syntax.columns.items;
+    if (is_wide_row) {
+        struct slice name = {ascii_lower(decoder->scratch, key), key.size};
+        const struct column *column = map_get(decoder->serde->column_names, name);
+        if (column)
+            return (size_t)(column - columns.items);
+    }
+    for (size_t step = 0, i = expected; !is_wide_row && step < columns.count; step++, i++) {
         i = i < columns.count ? i : 0;
         if (key_names(key, columns.items[i].name))
             return i;
@@ -93,6 +105,8 @@ static enum reading read_collection(struct decoder *decoder, const struct type *
     enum reading reading = READ_EXACT;
     struct value item;
     for (struct slice key, value; json_next(&cursor, &key, &value);) {
+        if (!items_fit(decoder, 0))
+            return READ_INVALID;
         if (type->kind == TYPE_MAP) {
             reading = worse_reading(reading, read_value(decoder, type->key, key, &item));
             LIST_PUSH(decoder->scratch, &items, item);

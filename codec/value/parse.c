@@ -212,8 +212,19 @@ static inline bool take_field(struct slice *rest, size_t most_digits, int32_t mo
     return digits.size && digits.size <= most_digits && value <= (uint64_t)most;
 }
 
+/* Years outside 0 to 9999 are printed with a sign, and must read back. */
+static bool take_year(struct slice *rest, int32_t *year) {
+    if (at_digit(*rest))
+        return take_field(rest, 4, 9999, year);
+    bool negative = take_sign(rest);
+    size_t before = rest->size;
+    bool valid = take_field(rest, 6, 999999, year) && before - rest->size >= (negative ? 4 : 5);
+    *year *= negative ? -1 : 1;
+    return valid;
+}
+
 static bool take_date(struct slice *rest, struct civil_date *date) {
-    return take_field(rest, 4, 9999, &date->year) && take(rest, '-') && take_field(rest, 2, 12, &date->month) &&
+    return take_year(rest, &date->year) && take(rest, '-') && take_field(rest, 2, 12, &date->month) &&
            take(rest, '-') && take_field(rest, 2, 31, &date->day) && civil_date_is_valid(*date);
 }
 

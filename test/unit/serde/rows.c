@@ -227,6 +227,22 @@ Test(rows, rows_wider_than_a_batch_index_are_read) {
                 "7\n7\n7\n");
 }
 
+Test(rows, a_collection_too_large_for_memory_is_refused) {
+    size_t size = 25 * MIB, rows;
+    char *text = memset(arena_bytes(&test_arena, size), '\002', size);
+    text[size - 1] = '\n';
+    struct decoder *decoder = decoder_of(SERDE(SERDE_DELIMITED, "m:map<int,int>"), (struct chunk){{text, size}});
+    MUST(decoder_next(decoder, 1, &rows, &test_error));
+    cr_expect_eq(decoder_check(decoder).kind, FAULT_UNREADABLE);
+    cr_expect_eq(decoder_next(decoder, 1, &rows, &test_error), E2BIG);
+}
+
+Test(rows, keys_find_the_columns_of_a_wide_table_in_any_order) {
+    const char *row =
+        read_rows(SERDE(SERDE_JSON, ALL_COLUMNS), "{\"U\":\"last\",\"other\":1,\"a\":true,\"_col1\":2}\n");
+    cr_expect(slice_starts_with(slice_of(row), SLICE("true\t2\tNULL")) && strstr(row, "NULL\tlast\n"), "%s", row);
+}
+
 static void expect_fault(const struct serde *serde, const char *text, struct row_fault expected) {
     struct decoder *decoder = decoder_of(serde, (struct chunk){slice_of(text)});
     size_t rows;

@@ -170,4 +170,7 @@ Test(numbers, the_calendar_agrees_with_the_c_library) {
     }
     EXPECT_TEXT(shown(type_of(TYPE_DATE), (struct value){.integer = DATE_MAX + 1}), "+10000-01-01");
     EXPECT_TEXT(shown(type_of(TYPE_DATE), (struct value){.integer = DATE_MIN - 1}), "-0001-12-31");
+    int64_t after, before;
+    cr_assert(parse_date(SLICE("+10000-01-01"), &after) && parse_date(SLICE("-0001-12-31"), &before));
+    cr_expect(after == DATE_MAX + 1 && before == DATE_MIN - 1);
 }
