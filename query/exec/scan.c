@@ -151,7 +151,7 @@ static void list_tests(struct scanner *scanner) {
         LIST_PUSH(step->arena, &scanner->tests, test);
     }
     for (const struct runtime_filter *filter = step->execution->runtime_filters; filter; filter = filter->earlier) {
-        if (filter->scan != step->plan)
+        if (filter->scan != step->plan || filter->on_partitions)
             continue;
         struct test test = test_reading(scanner, &filter->keys);
         test.filter = filter;
@@ -181,6 +181,7 @@ int produce_scan(const struct step *step, struct error *err) {
     request.wanted = wanted;
     request.settings = step->execution->options->settings;
     request.monitor = step->execution->options->monitor;
+    TRY(runtime_filters_prune(step, &request, err));
     TRY(table_scan_open(step->arena, &request, &scanner.scan, err));
 
     scanner.lanes = lanes_new(step, make_lane, &scanner);

@@ -145,3 +145,16 @@ def test_zeros_and_nans_are_each_one_key(warehouse):
 )
 def test_a_bad_setting_is_named(warehouse, setting):
     assert setting.split("=")[0] in warehouse.error(f"SET {setting}; SELECT 1")
+
+
+def test_a_join_reads_only_the_partitions_that_its_other_side_names(warehouse, tmp_path):
+    for day, name, rows in [(1, "rows", "10\n11\n" * 500), (2, "rows.gz", "not gzip"), (3, "rows", "30\n" * 500)]:
+        (tmp_path / "facts" / f"day={day}").mkdir(parents=True)
+        (tmp_path / "facts" / f"day={day}" / name).write_text(rows)
+    warehouse.run(
+        f"""CREATE EXTERNAL TABLE facts (n INT) PARTITIONED BY (day INT) LOCATION '{tmp_path / "facts"}';
+            MSCK REPAIR TABLE facts;
+            CREATE TABLE days AS SELECT explode(array(1, 3)) AS day"""
+    )
+    assert "rows.gz" in warehouse.error("SELECT sum(n) FROM facts")
+    assert warehouse.rows("SELECT sum(n) FROM facts f JOIN days d ON f.day = d.day") == [("25500",)]

@@ -1,5 +1,7 @@
 #include "query/exec/join/runtime_filter.h"
 
+#include "catalog/meta/model.h"
+
 enum {
     KEYS_PER_WORD = 4,
     MOST_KEYS = 8 << 20, /* past this, testing a row costs about what the join's own lookup does */
@@ -17,14 +19,27 @@ static uint64_t bits_of(uint64_t hash) {
     return (uint64_t)1 << (hash >> 58) | (uint64_t)1 << (hash >> 52 & 63) | (uint64_t)1 << (hash >> 46 & 63);
 }
 
-static void add_key(struct filter_maker *maker, const struct plan *scan, const struct variable *key, size_t column) {
+/* Which of the table's partition keys a scan's variable is; SIZE_MAX if none. */
+static size_t partition_key_of(const struct plan *scan, const struct variable *variable) {
+    const struct table *table = scan->scan.request.table;
+    LIST_EACH (column, &scan->scan.columns) {
+        size_t key = column->column - table->columns.count;
+        if (column->variable == variable && key < table->partition_keys.count &&
+            type_equal(variable->type, table->partition_keys.items[key].type))
+            return key;
+    }
+    return SIZE_MAX;
+}
+
+static void add_key(struct filter_maker *maker, const struct plan *scan, const struct variable *key, size_t column,
+                    bool on_partitions) {
     struct arena *arena = maker->step->arena;
     struct runtime_filter **list = &maker->step->execution->runtime_filters, *filter = *list;
-    while (filter != maker->earliest && filter->scan != scan)
+    while (filter != maker->earliest && (filter->scan != scan || filter->on_partitions != on_partitions))
         filter = filter->earlier;
     if (filter == maker->earliest) {
         filter = ARENA_NEW(arena, struct runtime_filter);
-        *filter = (struct runtime_filter){.scan = scan, .earlier = *list};
+        *filter = (struct runtime_filter){.scan = scan, .on_partitions = on_partitions, .earlier = *list};
         filter->key_columns = ARENA_ARRAY(arena, size_t, maker->store->shape->key_count);
         *list = filter;
     }
@@ -40,7 +55,9 @@ static void trace(struct filter_maker *maker, const struct plan *plan, const str
         return;
     if (plan->kind == PLAN_SCAN) {
         if (plan->estimated_rows > (double)store_rows(maker->store) / 2)
-            add_key(maker, plan, key, column);
+            add_key(maker, plan, key, column, false);
+        if (partition_key_of(plan, key) != SIZE_MAX)
+            add_key(maker, plan, key, column, true);
     } else if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_AGGREGATE) {
         LIST_EACH (assignment, plan->kind == PLAN_PROJECT ? &plan->project : &plan->aggregate.keys)
             if (assignment->variable == key && assignment->expr->kind == EXPR_VARIABLE)
@@ -130,4 +147,37 @@ size_t runtime_filter_apply(const struct runtime_filter *filter, const struct ve
         count += (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
     }
     return count;
+}
+
+static int may_hold(struct arena *arena, const struct runtime_filter *filter, const struct partition *partition,
+                    bool *passes, struct error *err) {
+    struct value values[filter->keys.count];
+    struct vector keys[filter->keys.count];
+    for (size_t i = 0; i < filter->keys.count; i++) {
+        const struct variable *key = filter->keys.items[i];
+        const char *text = partition->values.items[partition_key_of(filter->scan, key)];
+        struct value spelled = text ? (struct value){.text = slice_of(text)} : NULL_VALUE;
+        TRY(cast_value(arena, type_of(TYPE_STRING), spelled, key->type, CAST_LENIENT, &values[i], err));
+        keys[i] = (struct vector){.type = key->type, .data = &values[i]};
+    }
+    *passes = runtime_filter_apply(filter, keys, 1, &(row_index){0});
+    return 0;
+}
+
+int runtime_filters_prune(const struct step *scan, struct scan_request *request, struct error *err) {
+    for (const struct runtime_filter *filter = scan->execution->runtime_filters; filter; filter = filter->earlier) {
+        if (filter->scan != scan->plan || !filter->on_partitions)
+            continue;
+        const struct partition **kept = ARENA_ARRAY(scan->arena, const struct partition *, request->partition_count);
+        size_t count = 0;
+        for (size_t i = 0; i < request->partition_count; i++) {
+            bool passes;
+            kept[count] = request->partitions[i];
+            TRY(may_hold(scan->arena, filter, kept[count], &passes, err));
+            count += passes;
+        }
+        request->partitions = kept;
+        request->partition_count = count;
+    }
+    return 0;
 }

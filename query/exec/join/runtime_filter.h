@@ -5,6 +5,7 @@
 
 struct runtime_filter {
     const struct plan *scan;
+    bool on_partitions;        /* its keys are partition keys, so it tests whole partitions and not rows */
     struct variable_list keys; /* of the scan */
     size_t *key_columns;       /* where the join's rows hold them */
     _Atomic uint64_t *words;
@@ -15,6 +16,8 @@ struct runtime_filter {
 /* Adds filters to the execution, for as long as the step lasts, given the rows of its join's right input. */
 MUST_CHECK int runtime_filters_add(const struct step *step, struct row_store *store, struct block_list blocks,
                                    struct error *err);
+/* Narrows a scan's request to the partitions that its filters let through. */
+MUST_CHECK int runtime_filters_prune(const struct step *scan, struct scan_request *request, struct error *err);
 /* Lists the rows whose keys the join may hold, and returns their number. */
 size_t runtime_filter_apply(const struct runtime_filter *filter, const struct vector *keys, size_t rows,
                             row_index *kept);
