@@ -124,7 +124,7 @@ static void show_scan(struct explainer *explainer, const struct scan_plan *scan)
     const struct scan_request *request = &scan->request;
     attribute(explainer, "table");
     buffer_printf(explainer->out, "%s.%s", request->table->database, request->table->name);
-    if (request->table->partition_keys.count > 0 && table_has_files(request->table))
+    if (request->table->partition_keys.count > 0)
         show_count(explainer, "partitions read", request->partition_count);
     for (size_t i = 0; i < request->partition_count && request->partition_count <= PARTITIONS_SHOWN_MAX; i++) {
         item(explainer, "partitions", i == 0);

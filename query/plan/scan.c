@@ -84,9 +84,9 @@ int prepare_scan(const struct planner *planner, struct plan *plan, struct error 
     const struct table *table = scan->request.table;
     double share = 1;
     scan->table_rows = UNKNOWN_TABLE_ROWS;
+    if (table->partition_keys.count > 0)
+        TRY(prune_partitions(planner, scan, &share, err));
     if (table_has_files(table)) {
-        if (table->partition_keys.count > 0)
-            TRY(prune_partitions(planner, scan, &share, err));
         struct table_totals totals;
         TRY(snapshot_totals(scan->request.snapshot, table, &totals, err));
         double row_bytes = BYTES_PER_COLUMN * (double)table->columns.count;
