@@ -72,6 +72,8 @@ void csv_next(struct arena *arena, struct arena *text_arena, struct csv_syntax s
         else
             at = take_plain(syntax, at, &field);
         LIST_PUSH(arena, record, field);
+        if (record->count > CSV_MAX_FIELDS)
+            record->flaw = CSV_TOO_WIDE;
         if (record->flaw)
             at = memchr(at, '\n', (size_t)(end - at));
         if (*at == '\n')
@@ -90,6 +92,8 @@ int csv_check(const struct csv_record *record, struct error *err) {
                     "column %zu: text follows the closing quote; put the whole value in quotes, and write each quote "
                     "inside it as \"\"",
                     record->count);
+    if (record->flaw == CSV_TOO_WIDE)
+        return fail(err, EINVAL, "the row has more than %d fields; are its line ends missing?", CSV_MAX_FIELDS);
     return 0;
 }
 

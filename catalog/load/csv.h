@@ -16,7 +16,9 @@ struct csv_field {
     bool quoted;
 };
 
-enum csv_flaw { CSV_SOUND, CSV_OPEN_QUOTE, CSV_STRAY_QUOTE };
+enum { CSV_MAX_FIELDS = 100000 };
+
+enum csv_flaw { CSV_SOUND, CSV_OPEN_QUOTE, CSV_STRAY_QUOTE, CSV_TOO_WIDE };
 
 /* Reused from record to record. */
 struct csv_record {

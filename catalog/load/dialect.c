@@ -168,11 +168,11 @@ static int require_full_row(struct detection *detection, struct error *err) {
     const struct target *target = detection->target;
     struct slice delimiter = serde_syntax(target->serde)->field_delimiter, rest = detection->body, line;
     size_t widest = 0, wanted = target->columns.count;
-    if (delimiter.size == 0 || target->request.mode == LOAD_EDIT)
+    if (delimiter.size == 0)
         return 0;
     if (target->request.table->handler) /* it stores no partition keys */
         wanted = target->request.table->columns.count;
-    if (target->request.mode == LOAD_APPEND)
+    if (target->request.mode == LOAD_APPEND || target->request.mode == LOAD_EDIT) /* the file may predate a column */
         wanted = MIN(wanted, 2);
     while (widest < wanted && slice_next_piece(&rest, '\n', &line))
         if (slice_trim(line).size || memchr(line.data, delimiter.data[0], line.size))
@@ -230,8 +230,7 @@ static int choose_separator(struct detection *detection, struct error *err) {
 static void consider_quotes(struct detection *detection) {
     const struct target *target = detection->target;
     int own = target_separator(target);
-    if (own < 0 || serde_syntax(target->serde)->quote >= 0 || target->columns.count == 1 ||
-        target->request.mode == LOAD_EDIT)
+    if (own < 0 || serde_syntax(target->serde)->quote >= 0 || target->columns.count == 1)
         return;
     if (!memchr(detection->body.data, '"', size_of_lines(detection->body, JUDGED_ROWS)))
         return;

@@ -133,7 +133,7 @@ static size_t count_names(struct arena *arena, const struct target *target, cons
 }
 
 static bool may_be_title(const struct target *target, const struct csv_record *record) {
-    if (target->request.mode == LOAD_APPEND || target->request.mode == LOAD_EDIT || target->columns.count == 1)
+    if (target->request.mode == LOAD_APPEND || target->columns.count == 1)
         return false;
     if (slice_starts_with(record->line, SLICE("#")))
         return true;

@@ -189,7 +189,7 @@ static int wait_for_more(struct intake *intake, struct error *err) {
         return 0;
     TRY(drain(intake, err));
     return fail(err, EFBIG, "line %" PRIu64 ": the row is longer than the limit of %zu MiB%s", intake->tally.lines + 1,
-                RECORD_MAX_BYTES / MIB, intake->dialect.serde ? "" : "; is a quote left open?");
+                RECORD_MAX_BYTES / MIB, intake->decided && !intake->dialect.serde ? "; is a quote left open?" : "");
 }
 
 static bool sample_is_enough(const struct intake *intake) {
@@ -225,7 +225,8 @@ int intake_feed(void *taker, struct slice bytes, struct error *err) {
     struct intake *intake = taker;
     TRY(unpacker_feed(intake->unpacker, bytes, err));
     bool due = intake->trials < EAGER_TRIALS || intake->pending->size >= 2 * intake->tried_size;
-    if (intake->decided || !due || try_sample(intake, err) == 0 || intake->dialect.provisional)
+    if (intake->decided || intake->pending->size >= SAMPLE_BYTES || !due || try_sample(intake, err) == 0 ||
+        intake->dialect.provisional)
         return 0;
     return err->code;
 }

@@ -2,10 +2,13 @@
 
 import http.client
 import json
+import signal
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from harness import HIVEFS
 
 NUMBERS = "SELECT lpad(n, 5, '0'), n, n, n FROM (SELECT posexplode(split(space(7999), ' ')) AS (n, blank)) numbers"
 COLUMNS = "(k STRING, a INT, b INT, c INT)", ":key,f:a,f:b,f:c"
@@ -83,6 +86,20 @@ def test_a_silent_gateway_times_out(warehouse, real_store, proxy):
     message = warehouse.error("SET hivefs.hbase.timeout=1; SELECT * FROM h")
     released.set()
     assert "Timeout" in message
+
+
+def test_an_interrupt_ends_the_wait_for_a_gateway(warehouse, real_store, proxy):
+    warehouse.rows(real_store.create(*COLUMNS))
+    asked, released = threading.Event(), threading.Event()
+    proxy.fault = lambda *_: asked.set() or (released.wait() and 0)
+    command = [HIVEFS, "sql", "-w", warehouse.path, "-e", "SET hivefs.hbase.timeout=3600; SELECT * FROM h"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as query:
+        try:
+            assert asked.wait(60)
+            query.send_signal(signal.SIGINT)
+            assert "cancelled" in query.communicate(timeout=60)[1]
+        finally:
+            released.set()
 
 
 def test_a_key_predicate_is_a_range_scan(warehouse, real_store, proxy):

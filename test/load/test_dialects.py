@@ -87,6 +87,7 @@ REFUSED = {
     "misspelt member": ('{"id":1,"item":"a","cost":1,"sold":null}\n', "line 1", '"cost"', "price"),
     "broken json": (JSONL + '{"id":3\n', "line 4", "JSON object"),
     "latin-1": ((HEADER + CSV).encode("latin-1"), "line 3", "UTF-8"),
+    "endless row": (HEADER + "," * 200_000 + "x\n", "line 2", "more than 100000 fields"),
     "workbook": (b"PK\x03\x04" + bytes(40), "spreadsheet"),
     "cut gzip": (gzip.compress(TSV.encode())[:-9], "byte"),
 }

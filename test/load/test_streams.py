@@ -66,6 +66,14 @@ def test_an_edit_may_not_split_values(mount):
     assert mount.query("SELECT length(item) FROM t") == [("9",)]
 
 
+def test_an_edit_is_checked_like_any_load(mount):
+    mount.query(f"CREATE TABLE t (a STRING, b STRING) {TABS}; INSERT INTO t VALUES ('x', 'y')")
+    mount.query("ALTER TABLE t ADD COLUMNS (c STRING)")
+    mount.shell("sed -i s/x/z/ $WH/t/*")
+    assert mount.shell(r"sed -i 's/\t/ /' $WH/t/*", check=False).returncode != 0
+    assert mount.query("SELECT * FROM t") == [("z", "y", "NULL")]
+
+
 def test_a_moved_file_is_read_as_its_own_table_reads_it(mount):
     mount.query(r"""
         CREATE TABLE a (id INT, item STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY ':' ESCAPED BY '\\';

@@ -3,6 +3,7 @@
 
 #include "catalog/txn/warehouse.h"
 #include "codec/base/list.h"
+#include "codec/base/monitor.h"
 
 #define TIMESTAMP_NOW INT64_MAX /* in a write: the store's own time */
 
@@ -58,7 +59,7 @@ struct cell_store {
 };
 
 MUST_CHECK int rest_store_open(struct arena *arena, const char *url, const char *table, uint64_t timeout_seconds,
-                               struct cell_store **out, struct error *err);
+                               struct monitor *monitor, struct cell_store **out, struct error *err);
 MUST_CHECK int embedded_store_open(struct arena *arena, struct warehouse *warehouse, const char *table,
                                    struct cell_store **out, struct error *err);
 

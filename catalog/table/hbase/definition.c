@@ -71,7 +71,7 @@ static int create_in(struct arena *arena, struct warehouse *warehouse, const str
     struct cell_store *store;
     struct families present = {0};
     TRY(mapping_read(arena, table, &mapping, err));
-    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, &store, err));
+    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, NULL, &store, err));
     int code = store->describe(store, &present, err);
     if (code == 0 && table->kind == TABLE_MANAGED)
         return fail(err, EEXIST, "%s exists already, and DROP TABLE would delete it; use CREATE EXTERNAL TABLE",
@@ -105,7 +105,7 @@ static int alter_in(struct arena *arena, struct warehouse *warehouse, const stru
                     describe(arena, &old));
     if (before->kind == TABLE_MANAGED && after->kind == TABLE_EXTERNAL) /* the way to let go of an HBase that is gone */
         return 0;
-    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, &store, err));
+    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, NULL, &store, err));
     TRY(store->describe(store, &present, err));
     return adopt(arena, &mapping, store, present, err);
 }
@@ -126,7 +126,7 @@ static int drop_in(struct arena *arena, struct warehouse *warehouse, const struc
     if (!purge)
         return 0;
     TRY(mapping_read(arena, table, &mapping, err));
-    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, &store, err));
+    TRY(mapping_open_store(arena, &mapping, warehouse, NULL, NULL, &store, err));
     int code = store->drop(store, err);
     if (code == 0 || code == ENOENT)
         return 0;

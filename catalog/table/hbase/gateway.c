@@ -43,14 +43,20 @@ static size_t take_header(char *bytes, size_t one, size_t size, void *location) 
     return size;
 }
 
+static int check_cancelled(void *monitor, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent) {
+    struct error ignored;
+    (void)to_get, (void)got, (void)to_send, (void)sent;
+    return monitor_check(monitor, &ignored) != 0;
+}
+
 static void close_gateway(void *resource) {
     struct gateway *gateway = resource;
     curl.curl_easy_cleanup(gateway->handle);
     curl.curl_slist_free_all(gateway->headers);
 }
 
-int gateway_open(struct arena *arena, const char *url, uint64_t timeout_seconds, struct gateway **out,
-                 struct error *err) {
+int gateway_open(struct arena *arena, const char *url, uint64_t timeout_seconds, struct monitor *monitor,
+                 struct gateway **out, struct error *err) {
     static const char *const headers[] = {"Accept: application/json", "Content-Type: application/json", "Expect:"};
     struct slice base = slice_of(url);
     TRY(library_load(&curl_library, err));
@@ -74,6 +80,9 @@ int gateway_open(struct arena *arena, const char *url, uint64_t timeout_seconds,
     curl.curl_easy_setopt(handle, CURLOPT_WRITEDATA, gateway->body);
     curl.curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
     curl.curl_easy_setopt(handle, CURLOPT_HEADERDATA, gateway->location);
+    curl.curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, check_cancelled);
+    curl.curl_easy_setopt(handle, CURLOPT_XFERINFODATA, monitor);
+    curl.curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     return 0;
 }
 
@@ -103,6 +112,8 @@ static int ask_once(struct gateway *gateway, struct request request, struct resp
     /* libcurl repeats a request by itself when a connection that it reused dies. */
     curl.curl_easy_setopt(handle, CURLOPT_FRESH_CONNECT, (long)!request.repeatable);
     CURLcode code = curl.curl_easy_perform(handle);
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return fail(err, ECANCELED, "cancelled");
     if (code != CURLE_OK)
         return fail(err, EAGAIN, "could not reach the HBase gateway at %s: %s", gateway->url,
                     curl.curl_easy_strerror(code));

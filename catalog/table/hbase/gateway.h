@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/base/buffer.h"
+#include "codec/base/monitor.h"
 
 /* One thread at a time; it lives in the arena. */
 struct gateway;
@@ -19,8 +20,9 @@ struct response {
     const char *location; /* or "" */
 };
 
-MUST_CHECK int gateway_open(struct arena *arena, const char *url, uint64_t timeout_seconds, struct gateway **out,
-                            struct error *err);
+/* The monitor, which may be NULL, cancels a request. */
+MUST_CHECK int gateway_open(struct arena *arena, const char *url, uint64_t timeout_seconds, struct monitor *monitor,
+                            struct gateway **out, struct error *err);
 /* Any status but 2xx fails, with what the gateway said: 404 is ENOENT, and EAGAIN is a failure that may pass. */
 int gateway_ask(struct gateway *gateway, struct request request, struct response *response, struct error *err);
 /* Waits before try number `attempt`, counted from 0. False if there have been enough. */

@@ -202,11 +202,12 @@ int mapping_read(struct arena *arena, const struct table *table, struct mapping 
 }
 
 int mapping_open_store(struct arena *arena, const struct mapping *mapping, struct warehouse *warehouse,
-                       const struct properties *settings, struct cell_store **out, struct error *err) {
+                       const struct properties *settings, struct monitor *monitor, struct cell_store **out,
+                       struct error *err) {
     uint64_t timeout = DEFAULT_TIMEOUT_SECONDS;
     if (!mapping->url)
         return embedded_store_open(arena, warehouse, mapping->table_name, out, err);
     TRY(properties_get_count(&mapping->properties, TIMEOUT_SETTING, &timeout, err));
     TRY(properties_get_count(settings, TIMEOUT_SETTING, &timeout, err));
-    return rest_store_open(arena, mapping->url, mapping->table_name, timeout, out, err);
+    return rest_store_open(arena, mapping->url, mapping->table_name, timeout, monitor, out, err);
 }

@@ -29,9 +29,10 @@ struct mapping {
 
 /* EINVAL says what is wrong with the definition. */
 MUST_CHECK int mapping_read(struct arena *arena, const struct table *table, struct mapping *mapping, struct error *err);
-/* `settings` may be NULL. */
+/* `settings` and `monitor` may be NULL. */
 MUST_CHECK int mapping_open_store(struct arena *arena, const struct mapping *mapping, struct warehouse *warehouse,
-                                  const struct properties *settings, struct cell_store **out, struct error *err);
+                                  const struct properties *settings, struct monitor *monitor, struct cell_store **out,
+                                  struct error *err);
 
 static inline bool mapped_column_holds(const struct mapped_column *mapped, struct slice column) {
     if (mapped->kind == MAPPED_FAMILY)

@@ -275,7 +275,7 @@ static int scan(struct cell_store *store, const struct cell_query *query, struct
 }
 
 int rest_store_open(struct arena *arena, const char *url, const char *table, uint64_t timeout_seconds,
-                    struct cell_store **out, struct error *err) {
+                    struct monitor *monitor, struct cell_store **out, struct error *err) {
     struct rest_store *rest = ARENA_NEW(arena, struct rest_store);
     /* With its namespace, no table's name is one of the gateway's own, such as /version. */
     *rest = (struct rest_store){{describe, create, set_versions, drop, scan, next, put},
@@ -286,5 +286,5 @@ int rest_store_open(struct arena *arena, const char *url, const char *table, uin
                                 .start = buffer_in(arena),
                                 .held = buffer_in(arena)};
     *out = &rest->base;
-    return gateway_open(arena, url, timeout_seconds, &rest->gateway, err);
+    return gateway_open(arena, url, timeout_seconds, monitor, &rest->gateway, err);
 }

@@ -36,7 +36,7 @@ static int start(struct scan_cursor *base, size_t split, struct error *err) {
     cursor->batch_end = 0;
     TRY(column_forms_open(cursor->arena, &scan->mapping, &cursor->forms, err));
     TRY(mapping_open_store(cursor->arena, &scan->mapping, snapshot_warehouse(scan->request.snapshot),
-                           scan->request.settings, &cursor->store, err));
+                           scan->request.settings, scan->request.monitor, &cursor->store, err));
     return cursor->store->scan(cursor->store, &scan->query, err);
 }
 

@@ -3,7 +3,8 @@
 #include "catalog/meta/names.h"
 #include "catalog/table/hbase/hbase.h"
 #include "catalog/table/hbase/put.h"
-#include "catalog/table/router.h"
+#include "catalog/table/storage.h"
+#include "catalog/txn/txn.h"
 #include "codec/base/io.h"
 #include "codec/base/map.h"
 
@@ -190,7 +191,8 @@ int hbase_write_open(struct arena *arena, const struct table_write *request, str
     TRY(mapping_read(arena, request->table, &write->mapping, err));
     TRY(table_is_strict(request->table, settings, &write->options.strict, err));
     TRY(put_timestamp_of(&write->mapping, settings, &write->options.timestamp, err));
-    TRY(mapping_open_store(write->arena, &write->mapping, warehouse, settings, &write->store, err));
+    TRY(mapping_open_store(write->arena, &write->mapping, warehouse, settings, request->context.monitor, &write->store,
+                           err));
     TRY(write->store->describe(write->store, &present, err)); /* so as not to run a long query in vain */
     return open_spool(write, warehouse, err);
 }
