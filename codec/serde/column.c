@@ -6,6 +6,7 @@
 #include "codec/serde/plain.h"
 #include "codec/serde/timestamp_formats.h"
 #include "codec/value/cast.h"
+#include "codec/value/print.h"
 #include "codec/value/real.h"
 
 #include <float.h>
@@ -180,7 +181,7 @@ static ALWAYS_INLINE bool view_decimal(struct limits limits, struct slice text, 
 /* A decimal of no more digits than the type always keeps prints as itself. */
 static ALWAYS_INLINE bool view_real(struct limits limits, struct slice text, struct slice *out) {
     struct plain_number number;
-    if (!plain_decimal(text, &number) || !number.fraction || number.whole > 7 ||
+    if (text.size > limits.digits + 2 || !plain_decimal(text, &number) || !number.fraction || number.whole > 7 ||
         number.whole + number.fraction > limits.digits || !plain_starts_canonically(text, &number))
         return false;
     if (number.fraction > 3 && number.digits < (uint64_t)powers_of_ten[number.fraction - 3])
@@ -213,7 +214,7 @@ static ALWAYS_INLINE bool view_sized(struct limits limits, struct slice text, st
     return text.size <= limits.most && (!text.size || text.data[text.size - 1] != ' ');
 }
 
-#define READ_COLUMN(job, limits, T, quick)                                                                             \
+#define READ_COLUMN(job, limits, T, quick, otherwise)                                                                  \
     do {                                                                                                               \
         T *restrict values = (job)->out->data;                                                                         \
         const struct slice *fields = (job)->fields;                                                                    \
@@ -224,17 +225,36 @@ static ALWAYS_INLINE bool view_sized(struct limits limits, struct slice text, st
             if (!fields[i].data || __builtin_expect(quick(limits, fields[i], &value), 1))                              \
                 values[i] = value;                                                                                     \
             else                                                                                                       \
-                read_generally(job, i);                                                                                \
+                otherwise(job, limits, i);                                                                             \
         }                                                                                                              \
     } while (0)
 
-/* Defines read_NAME, which fills the vector with values or with views. */
+static void read_slowly(const struct column_job *job, struct limits limits, size_t i) {
+    (void)limits;
+    read_generally(job, i);
+}
+
+static void print_view(const struct column_job *job, size_t i, const struct value *value) {
+    char *text = arena_bytes(job->decoder->scratch, PRINT_MAX_BYTES), *end = print_scalar(text, job->type, value);
+    arena_give_back(job->decoder->scratch, end);
+    job->out->texts[i] = slice_between(text, end);
+}
+
+/* Defines read_NAME, which fills the vector with values or with views. A field that is no view of itself may still be
+ * quick to read, and is then printed. */
 #define COLUMN_READER(name, T, view)                                                                                   \
+    static void reprint_##name(const struct column_job *job, struct limits limits, size_t i) {                         \
+        struct value value = {0};                                                                                      \
+        if (quick_##name(limits, job->fields[i], (T *)&value))                                                         \
+            print_view(job, i, &value);                                                                                \
+        else                                                                                                           \
+            read_generally(job, i);                                                                                    \
+    }                                                                                                                  \
     static void read_##name(const struct column_job *job, struct limits limits) {                                      \
         if (job->out->type->layout == LAYOUT_TEXT)                                                                     \
-            READ_COLUMN(job, limits, struct slice, view);                                                              \
+            READ_COLUMN(job, limits, struct slice, view, reprint_##name);                                              \
         else                                                                                                           \
-            READ_COLUMN(job, limits, T, quick_##name);                                                                 \
+            READ_COLUMN(job, limits, T, quick_##name, read_slowly);                                                    \
     }
 
 COLUMN_READER(integer, int64_t, view_integer)
@@ -270,9 +290,9 @@ static void read_column(const struct column_job *job) {
     else if (type->kind == TYPE_TIMESTAMP && !job->decoder->serde->timestamp_formats)
         read_timestamp(job, (struct limits){0});
     else if (type->kind == TYPE_VARCHAR || type->kind == TYPE_CHAR)
-        READ_COLUMN(job, (struct limits){.most = (uint64_t)type->length}, struct slice, view_sized);
+        READ_COLUMN(job, (struct limits){.most = (uint64_t)type->length}, struct slice, view_sized, read_slowly);
     else if (type->kind == TYPE_BOOLEAN && job->out->type->kind == TYPE_BOOLEAN)
-        READ_COLUMN(job, (struct limits){0}, uint8_t, quick_boolean);
+        READ_COLUMN(job, (struct limits){0}, uint8_t, quick_boolean, read_slowly);
     else
         read_others(job);
 }

@@ -5,7 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from spark_home import needs_spark, spark_environment
+from harness import run
+from spark_home import SPARK_HOME, needs_spark, spark_environment
 
 TABLES = r"""
 CREATE TABLE t (id INT, i INT, b BIGINT, d DOUBLE, m DECIMAL(10,2), s STRING, c CHAR(4), day DATE, ts TIMESTAMP,
@@ -126,3 +127,20 @@ def test_a_missing_spark_is_an_error(warehouse, local_spark, tmp_path):
         failed = warehouse.run(local_spark + "CREATE TABLE t AS SELECT 1", check=False, env=environment)
         assert failed.returncode != 0 and hint in failed.stderr
     assert warehouse.rows("SHOW TABLES") == []
+
+
+@needs_spark
+def test_a_multi_insert_through_the_mount_reads_its_snapshot(mount, local_spark, tmp_path):
+    """A wrapper around spark-sql appends to the table just before Spark first starts, and fails that attempt."""
+    wrapper = tmp_path / "spark/bin/spark-sql"
+    wrapper.parent.mkdir(parents=True)
+    wrapper.write_text(f"""#!/bin/sh
+        if mkdir {tmp_path}/once; then echo 3 >> {mount / "t/data"}; exit 1; fi
+        SPARK_HOME={SPARK_HOME} exec {SPARK_HOME}/bin/spark-sql "$@"\n""")
+    wrapper.chmod(0o755)
+    mount.query("CREATE TABLE t (i INT); CREATE TABLE odd (i INT); CREATE TABLE total (i BIGINT)")
+    (mount / "t/data").write_text("1\n2\n")
+    script = f"{local_spark} FROM t INSERT INTO odd SELECT i WHERE i % 2 = 1 INSERT INTO total SELECT sum(i);"
+    environment = spark_environment() | {"SPARK_HOME": str(tmp_path / "spark")}
+    run("tee", mount / ".query", input=script, env=environment, timeout=900)
+    assert [(mount / name / ".all.tsv").read_text() for name in ("t", "odd", "total")] == ["1\n2\n3\n", "1\n", "3\n"]
