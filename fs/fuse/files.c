@@ -19,8 +19,9 @@ static struct handle *attach(struct request *request, struct node *node, struct 
 }
 
 /* The kernel answers ESTALE by looking the name up and opening it once more, unseen by the program. */
-static int ask_for_retry(struct request *request, const char *path) {
-    nodes_expect_retry(&request->server->nodes, request->caller.thread, tree_inode_number(path));
+static int ask_for_retry(struct request *request) {
+    struct node_table *nodes = &request->server->nodes;
+    nodes_expect_retry(nodes, request->caller.thread, nodes_last_stat(nodes, request->node).st_ino);
     return ESTALE;
 }
 
@@ -38,17 +39,18 @@ static int open_by_path(struct request *request, int flags, struct open_file **f
     const char *path;
     TRY(request_path(request, NULL, &path));
     if (node->kind == ENTRY_DATA && ((flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC))
-        return ask_for_retry(request, path);
-    struct open_request wanted = {.flags = flags, .mark = {request->server->device, node->serial}};
+        return ask_for_retry(request);
+    /* The kernel drops O_CREAT for a name that it has just found, though a statement may have removed it since. */
+    bool may_create = node->kind == ENTRY_TRANSIENT && (flags & O_ACCMODE) != O_RDONLY && flags & (O_TRUNC | O_APPEND);
+    struct open_request wanted = {flags | (may_create ? O_CREAT : 0), 0644, {request->server->device, node->serial}};
     TRY(tree_open_file(request->tree, &request->caller, path, &wanted, file));
     if (node->kind == ENTRY_TRANSIENT)
         return 0;
     struct entry entry;
     (*file)->operations->describe(*file, &entry);
-    return entry.kind == node->kind && entry.version == node->version ? 0 : ask_for_retry(request, path);
+    return entry.kind == node->kind && entry.version == node->version ? 0 : ask_for_retry(request);
 }
 
-/* A name may vanish between its lookup and its open; the retry then creates it, or finds it gone. */
 static int open_node(struct request *request, struct fuse_file_info *info) {
     struct node_table *nodes = &request->server->nodes;
     struct open_file *file = request->node->kind == ENTRY_TRANSIENT ? nodes_open_file(nodes, request->node) : NULL;
@@ -56,7 +58,7 @@ static int open_node(struct request *request, struct fuse_file_info *info) {
     if (code) {
         if (file)
             file_release(file, false);
-        return code == ENOENT && (info->flags & O_ACCMODE) != O_RDONLY ? ESTALE : code;
+        return code == ENOENT && request->node->kind != ENTRY_TRANSIENT ? ask_for_retry(request) : code;
     }
     struct handle *handle = attach(request, request->node, file, info);
     if (fuse_reply_open(request_reply(request), info) != 0)

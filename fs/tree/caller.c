@@ -62,6 +62,7 @@ bool process_of(pid_t thread, struct process *out) {
     out->parent = (pid_t)status_field(&status, "\nPPid:", 10);
     out->session = (pid_t)status_field(&status, "\nNSsid:", 10);
     out->exiting = !strstr(status.text, "\nVmSize:");
+    out->starting = !out->exiting && status_field(&status, "\nVmExe:", 10) == 0;
     out->failed = out->exiting && exit_failed(thread, &status);
     sscanf(status.text, "Name:\t%15[^\n]", out->command);
     return true;

@@ -16,6 +16,7 @@ struct caller {
 
 struct process {
     pid_t id, parent, session;
+    bool starting; /* it is in exec, with no program yet */
     bool exiting;
     bool failed; /* it is exiting by a signal or with a status other than 0 */
     char command[16];

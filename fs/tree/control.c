@@ -107,12 +107,21 @@ static int state_of_rows(struct job *job, const struct folder *folder, uint64_t 
     return 0;
 }
 
+/* Nothing says when a view's or an HBase table's rows change, so a rendering only bridges one thread's stat and open.
+ */
+static uint64_t state_of_moment(const struct job *job) {
+    uint64_t moment[] = {snapshot_commit(job->snapshot), job->tree->outcomes.turns, (uint64_t)job->caller->thread};
+    return XXH3_64bits(moment, sizeof moment);
+}
+
 static int all_rows(struct job *job, const struct place *place, uint64_t *size, int *fd) {
     const struct folder *folder = &place->parent;
     struct render_request request = rendering_for(job, folder, strrchr(place->name, '.') + 1);
     TRY(statement_for_rows(&job->arena, folder->table, folder->branch, &request.statement, &job->err));
     request.fleeting = !table_has_files(folder->table);
-    if (!request.fleeting)
+    if (request.fleeting)
+        request.state = state_of_moment(job);
+    else
         TRY(state_of_rows(job, folder, &request.state));
     return render(&job->tree->renders, &request, size, fd, &job->err);
 }

@@ -111,16 +111,21 @@ static int change_draft(struct open_file *file, struct caller *caller, const str
     return by_path ? tree_set_attributes(draft->tree, caller, path, changes) : 0;
 }
 
-static int check(struct draft *draft) {
-    bool worth_checking = draft->unchecked && draft->path;
-    draft->unchecked = false;
-    return worth_checking ? staging_check(&draft->staging) : 0;
+/* Releases the lock, failing if what has been written so far would be refused. That ends nothing, as more could put it
+ * right; but this may be the only close whose error a shell sees. */
+static int leave_checked(struct draft *draft) {
+    int code = draft->unchecked && draft->path ? staging_check(&draft->staging) : 0;
+    draft->unchecked = code != 0;
+    if (code)
+        tree_report(draft->tree, &draft->watch.opener, draft->path, &draft->staging.job.err);
+    pthread_mutex_unlock(&draft->lock);
+    return code;
 }
 
 static int sync_draft(struct open_file *file, struct caller *caller) {
     struct draft *draft = (struct draft *)file;
     int code = enter(draft, caller);
-    return leave(draft, code ? code : check(draft));
+    return code ? leave(draft, code) : leave_checked(draft);
 }
 
 static bool has_work(const struct draft *draft) {
@@ -143,13 +148,15 @@ static int flush_locked(struct draft *draft, struct caller *caller) {
         draft->failure = ECANCELED;
         show_path(draft, NULL);
     }
-    return verdict == WATCH_FINISHED ? commit(draft) : check(draft);
+    return verdict == WATCH_FINISHED ? commit(draft) : 0;
 }
 
 static int flush_draft(struct open_file *file, struct caller *caller) {
     struct draft *draft = (struct draft *)file;
     int code = enter(draft, caller);
-    return leave(draft, code ? code : flush_locked(draft, caller));
+    if (!code)
+        code = flush_locked(draft, caller);
+    return code ? leave(draft, code) : leave_checked(draft);
 }
 
 static void finish_draft(struct open_file *file) {

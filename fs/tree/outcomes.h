@@ -20,7 +20,7 @@ struct outcome {
 
 struct outcomes {
     pthread_mutex_t lock;
-    uint64_t turns;
+    _Atomic uint64_t turns; /* how many have been recorded */
     struct outcome sessions[OUTCOME_SESSIONS];
 };
 

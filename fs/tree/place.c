@@ -2,7 +2,7 @@
 
 #include "catalog/meta/names.h"
 #include "catalog/meta/scratch.h"
-#include "catalog/table/router.h"
+#include "catalog/table/storage.h"
 #include "codec/value/parse.h"
 #include "fs/tree/annex.h"
 #include "fs/tree/control.h"

@@ -66,18 +66,25 @@ static bool has_mapping(const struct watch *watch, pid_t process) {
     return found;
 }
 
-static bool holds_file(const struct watch *watch, pid_t process, bool if_unknown) {
-    enum holding holding = descriptors_of(watch, process);
-    if (holding == HOLDS_NONE)
-        return watch->may_be_mapped && has_mapping(watch, process);
-    return holding == HOLDS_COPY || if_unknown;
+/* Reading the mappings of a process that is closing files for exec would wait for that close, and so for ourselves. */
+static bool opener_holds_file(const struct watch *watch, const struct process *opener, pid_t thread) {
+    if (opener->exiting)
+        return false;
+    return descriptors_of(watch, thread) != HOLDS_NONE ||
+           (watch->may_be_mapped && !opener->starting && has_mapping(watch, thread));
 }
 
 static bool is_born_between(pid_t id, pid_t after, pid_t newest) {
     return after <= newest ? id > after && id <= newest : id > after || id <= newest;
 }
 
-/* A process that hides its descriptors, such as sudo, is taken to hold the file only if it descends from the opener. */
+/* A process that hides its descriptors, such as sudo, is taken to hold the file if it could. One that is exiting hides
+ * them too, but has none. */
+static bool is_live_heir(const struct watch *watch, pid_t id) {
+    struct process process;
+    return process_of(id, &process) && !process.exiting && process_descends_from(id, watch->opener.id);
+}
+
 static bool heir_holds_file(const struct watch *watch) {
     pid_t newest = process_newest();
     if (newest == watch->newest_at_open)
@@ -88,8 +95,10 @@ static bool heir_holds_file(const struct watch *watch) {
     bool found = false;
     for (struct dirent *item; !found && (item = readdir(processes));) {
         pid_t id = (pid_t)strtol(item->d_name, NULL, 10);
-        found = id > 0 && is_born_between(id, watch->newest_at_open, newest) && holds_file(watch, id, true) &&
-                (holds_file(watch, id, false) || process_descends_from(id, watch->opener.id));
+        if (id <= 0 || !is_born_between(id, watch->newest_at_open, newest))
+            continue;
+        enum holding holding = descriptors_of(watch, id);
+        found = holding == HOLDS_COPY || (holding == HOLDS_UNKNOWN && is_live_heir(watch, id));
     }
     closedir(processes);
     return found;
@@ -127,7 +136,7 @@ enum watch_verdict watch_closed(struct watch *watch, const struct caller *closer
     if ((note_close(watch, &process) || is_opener) && process.failed)
         return WATCH_DIED;
     if (is_opener && !watch->opener_done)
-        watch->opener_done = process.exiting || !holds_file(watch, closer->thread, true);
+        watch->opener_done = !opener_holds_file(watch, &process, closer->thread);
     if (!matters || !watch->opener_done)
         return WATCH_OPEN;
     /* Twice, as a process that moves its descriptor, or forks and exits, can slip past one search. */

@@ -65,6 +65,18 @@ static void append_name(struct buffer *out, const char *name) {
     buffer_append_byte(out, '`');
 }
 
+/* The default partition's key reads as NULL, or as its name if the key is a STRING. */
+static void append_condition(struct arena *arena, struct buffer *out, const struct column *key, const char *value) {
+    append_name(out, key->name);
+    if (!value && key->type->kind != TYPE_STRING) {
+        buffer_printf(out, " IS NULL");
+        return;
+    }
+    buffer_printf(out, " = CAST(");
+    append_literal(out, value ? value : DEFAULT_PARTITION);
+    buffer_printf(out, " AS %s)", type_name(arena, key->type));
+}
+
 int statement_for_rows(struct arena *arena, const struct table *table, const char *branch, const char **out,
                        struct error *err) {
     struct string_list values = {0};
@@ -73,16 +85,8 @@ int statement_for_rows(struct arena *arena, const struct table *table, const cha
     struct buffer *text = buffer_in(arena);
     buffer_printf(text, "SELECT * FROM `%s`.`%s`", table->database, table->name);
     for (size_t i = 0; i < values.count; i++) {
-        const struct column *key = &table->partition_keys.items[i];
         buffer_printf(text, i ? " AND " : " WHERE ");
-        append_name(text, key->name);
-        if (!values.items[i]) {
-            buffer_printf(text, " IS NULL");
-            continue;
-        }
-        buffer_printf(text, " = CAST(");
-        append_literal(text, values.items[i]);
-        buffer_printf(text, " AS %s)", type_name(arena, key->type));
+        append_condition(arena, text, &table->partition_keys.items[i], values.items[i]);
     }
     *out = arena_printf(arena, "%.*s;", SLICE_ARGS(buffer_slice(text)));
     return 0;

@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum { ROOM_BYTES = 16 * MIB };
 
 int unnamed_file_in(const char *directory, int *fd, struct error *err) {
     *fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -23,8 +26,10 @@ int unnamed_file_of(struct slice text, int *fd, struct error *err) {
 }
 
 int unnamed_file_for_rows(const char *directory, int *fd, struct error *err) {
+    struct statvfs disk;
     struct error ignored;
-    return unnamed_file_in(directory, fd, &ignored) ? unnamed_file_of(SLICE(""), fd, err) : 0;
+    bool has_room = statvfs(directory, &disk) == 0 && disk.f_bavail * disk.f_frsize >= ROOM_BYTES;
+    return has_room && unnamed_file_in(directory, fd, &ignored) == 0 ? 0 : unnamed_file_of(SLICE(""), fd, err);
 }
 
 int descriptor_copy(int fd, int *copy, struct error *err) {

@@ -110,7 +110,8 @@ def test_partition_values_round_trip_under_hives_names(wh):
     wh.create(keys="k STRING")
     directories = {
         "a/b": "a%2Fb", "a+b": "a+b", "a b": "a b", "100%": "100%25", "x=y": "x%3Dy", "12:00": "12%3A00", "..": "..",
-        "Tromsø": "Tromsø", "it's;${x}\\": "it%27s;$%7Bx}%5C", "x.tmp": "x.tmp", "\\N": "__HIVE_DEFAULT_PARTITION__",
+        "Tromsø": "Tromsø", "it's;${x}\\": "it%27s;$%7Bx}%5C", "x.tmp": "x.tmp",
+        "__HIVE_DEFAULT_PARTITION__": "__HIVE_DEFAULT_PARTITION__",
     }  # fmt: skip
     for number, name in enumerate(directories.values()):
         wh.file(f"wh/t/k={name}/a", number)
@@ -209,3 +210,16 @@ def test_what_has_no_meaning_is_refused_with_a_reason(wh):
     for command in ["ln -s /etc/passwd wh/t/b", "ln wh/t/a wh/t/b", "mkfifo wh/t/b", "echo > wh/t/.schema"]:
         wh.refused(command)
     assert wh.ids() == [1] and wh.names() == [".help", ".query", "shop.db", "t", "v"]
+
+
+def test_an_hbase_table_shows_as_text_and_cp_upserts(wh):
+    wh.query("""CREATE TABLE t (id INT, item STRING) STORED BY 'org.apache.hadoop.hive.hbase.HBaseStorageHandler'
+                WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,f:item')""")
+    wh.file("a", 1, 2)
+    wh.shell(r"cp -p a wh/t/; printf '2\tnew\n' > b; install b wh/t/; printf '3\tmore\n' >> wh/t/rows.tsv")
+    assert wh.names("t") == ["rows.tsv"]
+    assert wh.out("cat wh/t/*") == wh.out("cat wh/t/.all.tsv") == "1\titem1\n2\tnew\n3\tmore\n"
+    wh.shell("sed -i s/new/newer/ wh/t/rows.tsv")
+    assert wh.query("SELECT item FROM t WHERE id = 2") == [("newer",)]
+    wh.refused("rm -r wh/t")
+    assert wh.ids() == [1, 2, 3]

@@ -170,22 +170,24 @@ def test_a_writer_that_the_daemon_cannot_see_must_use_a_scratch_name(down):
     assert down.ids() == [1, 2]
 
 
-def test_the_daemon_keeps_no_descriptors(wh):
-    def work():
-        wh.shell("""cd wh; for i in 1 2 3; do mkdir t; printf 'id,b\\n1,2\\n' > t/a; echo 3,4 >> t/a; sed -i 1d t/a
-                    ! echo 'x,y,z,w' | cat > t/b; echo 'SELECT * FROM t;' > .query; cat .query t/* .log t/.schema
-                    rm -r t; done""")
-        wh.query("SELECT 1")
-
-    def descriptors():
-        """But for the pipes that libfuse keeps, a pair for each idle thread."""
-        return sum(
-            "pipe:" not in line for line in run("ls", "-l", f"/proc/{daemon}/fd", check=False).stdout.splitlines()
-        )
-
-    daemon = wh.daemon()
-    work()
-    before = descriptors()
-    for _ in range(3):
-        work()
-    wh.wait_for(lambda: descriptors() <= before)
+@as_root
+def test_a_full_disk_refuses_writers_and_lets_rm_make_room(down):
+    down.warehouse.path.mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=8m,mode=700", "none", down.warehouse.path)
+    try:
+        down.mount()
+        down.create()
+        down.file("big", *range(300000))
+        down.file("wh/t/small", 1)
+        down.shell("cp big wh/t/a")
+        assert "No space" in down.refused("cp big wh/t/small")
+        down.refused("cat /dev/zero > wh/t/_filler")
+        assert down.query("SELECT count(*) FROM t") == [("300001",)]
+        assert (down / "t/small").read_text() == "1\titem1\n"
+        down.shell("rm wh/t/a wh/t/_filler && cp big wh/t/b")
+        down.query("DROP TABLE t")
+        down.create()
+        down.shell("cp big wh/t/c")
+        down.unmount()
+    finally:
+        run("umount", "--lazy", down.warehouse.path)

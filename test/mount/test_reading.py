@@ -65,6 +65,8 @@ def test_all_files_follow_the_table(wh):
         assert wh.out("stat -c %s wh/t/.all.tsv; cat wh/t/.all.tsv") == "16\n2\t\\N\t2024-01-02\n"
         assert earlier.read().count("\n") == 2
     assert wh.names("t") == ["day=2024-01-02"]
+    wh.query("INSERT INTO t PARTITION (day) VALUES (3, 'x', NULL)")
+    assert (wh / "t/day=__HIVE_DEFAULT_PARTITION__/.all.tsv").read_text() == "3\tx\t\\N\n"
 
 
 def test_schema_history_log_and_help(wh):

@@ -159,3 +159,28 @@ def test_threads_load_side_by_side(wh):
     for thread in threads:
         thread.join()
     assert not missed and wh.ids() == list(range(40))
+
+
+def test_exec_closes_a_file_like_any_close(wh):
+    wh.create()
+    program = (
+        "import os; file = open('wh/t/a', 'w+'); print('1\\\\ta', file=file, flush=True); os.execlp('true', 'true')"
+    )
+    wh.shell(f'{sys.executable} -c "{program}"', timeout=30)
+    assert wh.ids() == [1]
+
+
+def test_a_doubtful_start_can_be_put_right(wh):
+    wh.create()
+    wh.shell(r"{ /bin/echo 'Report, by item, for March'; /usr/bin/printf 'id\titem\n1\ta\n'; } > wh/t/a")
+    assert wh.ids() == [1]
+
+
+def test_a_name_that_is_replaced_is_never_missing(wh):
+    wh.create()
+    wh.file("wh/t/a", 1)
+    loop = r"for i in $(seq 40); do printf '1\titem1\n' > wh/t/_a && mv wh/t/_a wh/t/a || exit; done"
+    with wh.background("sh", "-c", loop) as writer:
+        while writer.poll() is None:
+            assert (wh / "t/a").read_text() == "1\titem1\n"
+    assert writer.returncode == 0
