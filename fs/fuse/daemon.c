@@ -16,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { PATIENCE_MILLISECONDS = 250 };
+
 struct site {
     const struct daemon_options *options;
     const char *warehouse, *path;
@@ -56,17 +58,28 @@ static void await_daemon(const char *path) {
     bool held = bare >= 0 && fcntl(bare, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
     int daemon = held ? pidfd_open(holder.l_pid, 0) : -1;
     if (daemon >= 0) {
-        TEMP_FAILURE_RETRY(poll(&(struct pollfd){daemon, POLLIN}, 1, -1));
+        /* A copy of the mount in another namespace would keep it running. */
+        for (struct pollfd gone = {daemon, POLLIN}; poll(&gone, 1, PATIENCE_MILLISECONDS) <= 0;)
+            pidfd_send_signal(daemon, SIGTERM, NULL, 0);
         close(daemon);
     }
     if (bare >= 0)
         close(bare);
 }
 
+/* A mount is also busy for the moment in which a process exits, or some daemon looks at its descriptors. */
+static int detach_when_idle(const char *path, struct error *err) {
+    int code = detach(path, !answers(path), err);
+    if (code != EBUSY)
+        return code;
+    poll(NULL, 0, PATIENCE_MILLISECONDS);
+    return detach(path, !answers(path), err);
+}
+
 int daemon_unmount(const char *mountpoint, struct error *err) {
     struct arena arena = {0};
     struct mountpoint found;
-    int code = is_mounted(&arena, mountpoint, &found) ? detach(found.path, !answers(found.path), err)
+    int code = is_mounted(&arena, mountpoint, &found) ? detach_when_idle(found.path, err)
                                                       : fail(err, EINVAL, "\"%s\" is not a hivefs mount", mountpoint);
     if (!code)
         await_daemon(found.path);

@@ -149,7 +149,9 @@ static int move_name(struct request *request, const char *name, struct node *new
     if (flags & ~RENAME_NOREPLACE)
         return EINVAL;
     TRY(request_path(request, name, &from));
-    TRY(to ? tree_rename(request->tree, &request->caller, from, to, !flags) : ENOENT);
+    int code = to ? tree_rename(request->tree, &request->caller, from, to, !flags) : ENOENT;
+    if (code) /* mv would explain EINVAL as a move "to a subdirectory of itself" */
+        return code == EINVAL ? EPERM : code;
     nodes_move(nodes, request->node, name, new_parent, new_name);
     return 0;
 }

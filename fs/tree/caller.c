@@ -1,6 +1,7 @@
 #include "fs/tree/caller.h"
 
 #include "codec/base/io.h"
+#include "codec/base/map.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -122,15 +123,20 @@ char **caller_environment(struct arena *arena, const struct caller *caller) {
     struct error ignored;
     int fd;
     if (io_open(arena, arena_printf(arena, "/proc/%d/environ", caller->thread), O_RDONLY, &fd, &ignored) ||
-        io_read_all(fd, text, 16 * MIB, "environ", &ignored) || text->size == 0)
+        io_read_all(fd, text, 16 * MIB, "environ", &ignored))
         return environ;
-    struct {
-        LIST_OF(char *);
-    } variables = {0};
-    struct slice rest = buffer_slice(text), variable;
+    for (char **ours = environ; *ours; ours++)
+        buffer_printf(text, "%c%s", '\0', *ours);
+
+    struct string_list variables = {0};
+    struct map *seen = map_in(arena);
+    struct slice rest = buffer_slice(text), variable, name;
     while (slice_next_piece(&rest, '\0', &variable))
-        if (variable.size)
+        if (slice_next_piece(&(struct slice){variable.data, variable.size}, '=', &name) && name.size &&
+            !map_get(seen, name)) {
+            *map_put(seen, name) = seen;
             LIST_PUSH(arena, &variables, arena_string(arena, variable));
+        }
     LIST_PUSH(arena, &variables, NULL);
-    return variables.items;
+    return (char **)variables.items;
 }

@@ -9,6 +9,7 @@
 struct caller {
     pid_t thread; /* 0 if it is outside our pid namespace */
     uid_t uid;
+    bool departed;                          /* it closed its file and went on, trusting that the work gets done */
     atomic_bool interrupted;                /* by any signal, even SIGCHLD */
     struct monitor monitor;                 /* for the work done in this request */
     struct monitor *_Atomic also_cancelled; /* of longer work that this request takes part in; or NULL */
@@ -35,5 +36,5 @@ pid_t process_newest(void);
 bool caller_gave_up(struct caller *caller);
 /* "/" if unknown. */
 const char *caller_directory(struct arena *arena, const struct caller *caller);
-/* Ends in NULL. Ours if unknown. */
+/* Its variables, and those of ours that it lacks. Ends in NULL. */
 char **caller_environment(struct arena *arena, const struct caller *caller);

@@ -115,7 +115,7 @@ int job_end(struct job *job, const char *path, int code) {
 
 static bool should_stop(void *context) {
     struct job *job = context;
-    return job->tree->stopping || caller_gave_up(job->caller);
+    return (job->tree->stopping && !job->caller->departed) || caller_gave_up(job->caller);
 }
 
 struct patience job_patience(struct job *job) {

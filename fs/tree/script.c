@@ -111,7 +111,7 @@ static void finish_script(struct open_file *file) {
         return;
     }
     late_commit_begin(script->tree);
-    send_request(script, &(struct caller){.uid = script->tree->owner}, WORKER_FINISH, SLICE(""));
+    send_request(script, &(struct caller){.uid = script->tree->owner, .departed = true}, WORKER_FINISH, SLICE(""));
     late_commit_end(script->tree);
 }
 

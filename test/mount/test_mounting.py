@@ -191,3 +191,19 @@ def test_a_full_disk_refuses_writers_and_lets_rm_make_room(down):
         down.unmount()
     finally:
         run("umount", "--lazy", down.warehouse.path)
+
+
+@as_root
+def test_unmount_ends_a_daemon_whose_mount_was_copied(down):
+    down.mount()
+    with down.background("unshare", "--mount", "sh", "-c", "touch copied; exec sleep 600"):
+        down.wait_for((down.home / "copied").exists)
+        down.unmount()
+        assert down.daemon() is None
+
+
+def test_unmount_clears_a_dead_mount(down):
+    down.mount()
+    os.kill(down.daemon(), signal.SIGKILL)
+    down.unmount()
+    assert down.names() == [".query"]
