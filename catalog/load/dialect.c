@@ -277,16 +277,27 @@ static int use_json(struct detection *detection, size_t first_line, struct error
     return serde_open(detection->arena, SERDE_JSON, &(struct properties){0}, columns, &detection->dialect->serde, err);
 }
 
+/* A JSON table keeps the members that it does not read, but a file of nothing else would be rows of NULLs. */
+static int require_known_member(struct detection *detection, size_t first_line, struct error *err) {
+    if (!json_lines_are_strangers(detection->arena, detection->target->columns, detection->body))
+        return 0;
+    detection->dialect->provisional = true;
+    return fail(err, EINVAL, "line %zu: no object names a column, such as %s; name the members as the table does",
+                first_line, detection->target->columns.items[0].name);
+}
+
 static int detect_rows(struct detection *detection, struct error *err) {
     struct column_list columns = detection->target->columns;
     enum serde_kind kind = serde_syntax(detection->target->serde)->kind;
     size_t number;
     struct slice first = first_row(detection, &number);
     bool json = json_line_is_object(first);
-    if (detection->body.size == 0 || kind == SERDE_REGEX || (json && kind == SERDE_JSON))
+    if (detection->body.size == 0 || kind == SERDE_REGEX)
         return 0;
+    if (json && kind == SERDE_JSON)
+        return require_known_member(detection, number, err);
     bool fits = own_format_fits(detection);
-    if (json && (!fits || (columns.count > 1 && json_line_names_a_column(detection->arena, columns, first))))
+    if (json && (!fits || (columns.count > 1 && !json_lines_are_strangers(detection->arena, columns, first))))
         return use_json(detection, number, err);
     if (has_nested_column(columns) && nests_in_json(detection))
         use_fit(detection, (struct fit){{(char)target_separator(detection->target)}});

@@ -53,10 +53,9 @@ bool json_line_is_object(struct slice line) {
     return slice_starts_with(slice_trim(line), SLICE("{")) && json_is_nested_value(line);
 }
 
-bool json_line_names_a_column(struct arena *arena, struct column_list columns, struct slice line) {
+bool json_lines_are_strangers(struct arena *arena, struct column_list columns, struct slice lines) {
     struct json_names *names = json_names_new(arena, columns);
-    json_names_count_unknown(names, line);
-    return names->named > 0;
+    return json_names_count_unknown(names, lines) && names->named == 0;
 }
 
 int json_lines_check_names(struct arena *arena, struct column_list columns, struct slice lines, struct error *err) {

@@ -5,7 +5,8 @@
 
 bool json_is_nested_value(struct slice text);
 bool json_line_is_object(struct slice line);
-bool json_line_names_a_column(struct arena *arena, struct column_list columns, struct slice line);
+/* Whether the lines have members, and none of them names a column. */
+bool json_lines_are_strangers(struct arena *arena, struct column_list columns, struct slice lines);
 /* Fails if the lines have members that are no columns and never name some column, as after a slip in a name. */
 MUST_CHECK int json_lines_check_names(struct arena *arena, struct column_list columns, struct slice lines,
                                       struct error *err);

@@ -136,6 +136,8 @@ def test_null_and_the_empty_string_stay_apart(loads):
 def test_a_date_order_can_be_given(loads):
     rows = loads.rows("1,a,1,03/04/2024\n", "SELECT sold FROM t", before="SET hivefs.load.date.order=dmy;")
     assert rows == [("2024-04-03",)]
+    by_table = "TRUNCATE TABLE t; ALTER TABLE t SET TBLPROPERTIES ('hivefs.load.date.order'='mdy');"
+    assert loads.rows("1,a,1,03/04/2024\n", "SELECT sold FROM t", before=by_table) == [("2024-03-04",)]
 
 
 def test_notices_say_what_was_dropped(loads):
@@ -158,6 +160,14 @@ def test_nested_values_load_as_queries_print_them(loads):
 def test_other_row_formats_take_csv(loads, serde):
     table = f"(id STRING, item STRING) ROW FORMAT SERDE '{serde}'"
     assert loads.rows('item;id\n"a,b";1\n', table=table) == [("1", "a,b")]
+
+
+def test_a_json_table_refuses_what_would_be_only_nulls(loads):
+    table = "(id INT, item STRING) ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'"
+    assert "no object names a column" in loads.refusal('{"no":1,"what":"tea"}\n', table=table)
+    content = '{"no":1}\n{"id":2,"what":"tea"}\n'
+    assert loads.rows(content) == [("NULL", "NULL"), ("2", "NULL")]
+    assert loads.stored() == content.encode()
 
 
 def test_a_table_that_skips_lines_hides_no_row(loads):

@@ -1,9 +1,13 @@
 """Input that arrives in writes, follows other rows, or comes from another table."""
 
+import csv
 import gzip
+import json
 import os
+import random
 
 import pytest
+from harness import TESTS
 
 TABS = r"ROW FORMAT DELIMITED FIELDS TERMINATED BY '\t'"
 
@@ -66,6 +70,16 @@ def test_an_edit_may_not_split_values(mount):
     assert mount.query("SELECT length(item) FROM t") == [("9",)]
 
 
+def test_keys_are_kept_by_a_load_and_guarded_from_an_edit(mount):
+    keyed = TESTS / "formats" / "fixtures" / "key-bytes-record-snappy.seq"
+    whole_lines = "TBLPROPERTIES ('serialization.last.column.takes.rest'='true')"
+    mount.query(f"CREATE TABLE t (line STRING) STORED AS SEQUENCEFILE {whole_lines}")
+    mount.shell(f"cp {keyed} $WH/t/f")
+    assert mount.shell("sed -i s/a/b/ $WH/t/f", check=False).returncode != 0
+    assert "lose the SequenceFile's keys" in (mount / "t" / ".error").read_text()
+    assert (mount.warehouse.path / "t" / "f").read_bytes() == keyed.read_bytes()
+
+
 def test_an_edit_is_checked_like_any_load(mount):
     mount.query(f"CREATE TABLE t (a STRING, b STRING) {TABS}; INSERT INTO t VALUES ('x', 'y')")
     mount.query("ALTER TABLE t ADD COLUMNS (c STRING)")
@@ -90,3 +104,28 @@ def test_pieces_replace_only_their_own(mount):
     mount.shell(r"""set -e; cd $WH/t; mkdir -p city=A/day=1 city=B; echo 0 > city=A/day=1/f
         printf '1\t1\n2\t2\n' > city=A/f; printf '3\t1\n' > city=B/f; printf '4\t1\n' > city=A/f""")
     assert mount.query("SELECT id FROM t ORDER BY id") == [("0",), ("3",), ("4",)]
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_random_csv_reads_back_as_python_wrote_it(mount, separator):
+    """Long enough to be cut into pieces, at places that fall inside quotes, and read by several threads."""
+    chance = random.Random(separator)
+    parts = ["a", "word ", "é", '"', '""', ",", ";", "\t", "\n", "\r\n", "\\", " "]
+    rows = [[n, *("".join(chance.choices(parts, k=chance.randrange(1, 30))) for _ in "ab")] for n in range(20_000)]
+    mount.query("CREATE TABLE t (n INT, a STRING, b STRING) ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'")
+    with open(mount / "t" / "random", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([["n", "a", "b"], *rows])
+    assert [list(json.loads(line).values()) for line in (mount / "t" / "random").read_bytes().splitlines()] == rows
+
+
+def test_what_a_table_shows_loads_back(mount):
+    columns = "(n INT, s STRING, t TIMESTAMP, b BINARY, m MAP<STRING,ARRAY<INT>>) PARTITIONED BY (form STRING)"
+    mount.query(rf"""
+        CREATE TABLE t {columns} STORED AS SEQUENCEFILE;
+        INSERT INTO t PARTITION (form='x')
+            SELECT 1, ' a,"b"\n', '2024-01-31 01:02:03.5', binary('z'), map('k', array(1))
+            UNION ALL SELECT 2, '', NULL, NULL, NULL UNION ALL SELECT 3, NULL, NULL, NULL, NULL""")
+    for form in ("csv", "jsonl"):
+        mount.query(f"CREATE TABLE from_{form} LIKE t")
+        mount.shell(f"cp $WH/t/.all.{form} $WH/from_{form}/copy")
+        assert (mount / f"from_{form}" / ".all.jsonl").read_text() == (mount / "t" / ".all.jsonl").read_text()
