@@ -17,6 +17,7 @@ struct scope_column {
     const char *name;
     const struct variable *variable;
     enum reach reach;
+    const char *nickname; /* an unnamed CAST also answers to its column's name; may be NULL */
 };
 
 struct scope {
@@ -72,7 +73,7 @@ struct named_expr {
     const char *name;
     const struct expr *expr;
     const char *qualifier; /* of a column that * gave */
-    int64_t offset;
+    const char *nickname;
 };
 
 struct named_list {
@@ -105,9 +106,10 @@ struct clause {
     struct step_list *steps;     /* NULL if it may hold no subquery */
     struct selection *selection; /* NULL if it may hold no aggregate */
     bool takes_windows;
-    const struct named_list *aliases; /* of the select list, or a macro's parameters; may be NULL */
-    bool aliases_first;               /* else a column of the same name wins */
-    bool aliases_unusable;            /* they only serve to explain an error */
+    struct ast_window *enclosing_window; /* in a window function's arguments, where lag() and lead() may borrow it */
+    const struct named_list *aliases;    /* of the select list, or a macro's parameters; may be NULL */
+    bool aliases_first;                  /* else a column of the same name wins */
+    bool aliases_unusable;               /* they only serve to explain an error */
 };
 
 /* binder.c */
@@ -189,7 +191,7 @@ struct relation share_relation(struct binder *binder, const struct relation *rel
 
 /* table.c */
 MUST_CHECK int bind_table(struct binder *binder, const struct ast_source *source, struct relation *out);
-void declare_cte(struct binder *binder, const struct ast_cte *cte);
+MUST_CHECK int declare_ctes(struct binder *binder, const struct ast_cte_list *ctes);
 
 /* generate.c: each puts a node on *plan, and adds the columns that it makes to the scope. */
 MUST_CHECK int bind_generator(struct binder *binder, const struct ast_expr *call, struct expr_list args,

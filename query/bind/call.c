@@ -67,8 +67,8 @@ static int bind_aggregate(const struct clause *clause, const struct ast_expr *as
 /* grouping(a, b) has a bit for each argument, which is 1 in the sets that leave that key out. */
 static int bind_grouping(const struct clause *clause, const struct ast_expr *ast, const struct expr **out) {
     const struct planner *planner = &clause->binder->planner;
-    if (!clause->selection || !clause->selection->grouping.id)
-        return bind_fail(clause->binder, ast->offset, "grouping() needs ROLLUP, CUBE or GROUPING SETS");
+    if (!clause->selection)
+        return bind_fail(clause->binder, ast->offset, "grouping() cannot be used in %s", clause->name);
     const struct grouping *grouping = &clause->selection->grouping;
     struct expr_list args;
     TRY(bind_exprs(clause, &ast->args, &args));
@@ -81,6 +81,8 @@ static int bind_grouping(const struct clause *clause, const struct ast_expr *ast
             key++;
         if (key == grouping->keys.count)
             return bind_fail(clause->binder, ast->offset, "argument %zu of grouping() is not in GROUP BY", i + 1);
+        if (!grouping->id)
+            continue;
         const struct expr *mask = make_integer(planner, TYPE_BIGINT, INT64_C(1) << (grouping->keys.count - 1 - key));
         const struct expr *bit = make_call(planner, "&", EXPRS(make_variable(planner, grouping->id), mask));
         const struct expr *value = make_if(planner, make_call(planner, "=", EXPRS(bit, mask)),
@@ -144,6 +146,8 @@ int bind_call(const struct clause *clause, const struct ast_expr *ast, const str
                          ast->name);
     if (is_known && kind != FUNCTION_SCALAR) {
         if (ast->over)
+            return bind_window_call(clause, ast, out);
+        if (clause->enclosing_window && (strcmp(ast->name, "lag") == 0 || strcmp(ast->name, "lead") == 0))
             return bind_window_call(clause, ast, out);
         if (kind == FUNCTION_WINDOW)
             return bind_fail(binder, ast->offset, "the window function %s() needs an OVER clause", ast->name);

@@ -21,8 +21,11 @@ static int need_boolean(struct conditional *c, size_t position) {
 }
 
 static int make_logic(struct conditional *c, enum expr_kind kind, const struct expr **out) {
-    for (size_t i = 0; i < c->args.count; i++)
+    for (size_t i = 0; i < c->args.count; i++) {
+        if (type_is_numeric(c->args.items[i]->type))
+            c->args.items[i] = make_cast(c->planner, c->args.items[i], type_of(TYPE_BOOLEAN));
         TRY(need_boolean(c, i));
+    }
     *out = make_node(c->planner, (struct expr){kind, type_of(TYPE_BOOLEAN), c->args});
     return 0;
 }

@@ -2,16 +2,6 @@
 #include "query/bind/binder.h"
 #include "query/func/coercion.h"
 
-static int declare_ctes(struct binder *binder, const struct ast_cte_list *ctes) {
-    LIST_EACH (cte, ctes) {
-        for (const struct ast_cte *earlier = ctes->items; earlier < cte; earlier++)
-            if (strcmp(earlier->name.text, cte->name.text) == 0)
-                return bind_fail(binder, cte->name.offset, "WITH defines \"%s\" twice", cte->name.text);
-        declare_cte(binder, cte);
-    }
-    return 0;
-}
-
 /* Values that have no type in common can still be inserted, each converted by itself. */
 static int values_column_type(struct binder *binder, const struct ast_query *query, const struct rows_plan *rows,
                               size_t column, const struct type **out) {

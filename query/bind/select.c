@@ -94,8 +94,11 @@ static int add_item(struct select *select, const struct ast_select_item *item, s
         return bind_star(&select->clause, item->expr, &select->items);
     const struct expr *expr;
     TRY(bind_expr(&select->clause, item->expr, &expr));
-    LIST_PUSH(select->planner->arena, &select->items,
-              {item_name(select, item, expr, position), expr, NULL, item->expr->offset});
+    const struct ast_expr *cast =
+        item->expr->kind == AST_CAST && !item->aliases.count ? item->expr->args.items[0] : NULL;
+    LIST_PUSH(
+        select->planner->arena, &select->items,
+        {item_name(select, item, expr, position), expr, NULL, cast && cast->kind != AST_CALL ? cast->name : NULL});
     return 0;
 }
 
@@ -259,6 +262,18 @@ static void take_ready_steps(const struct planner *planner, struct step_list *st
     steps->count = kept;
 }
 
+/* item_steps holds the steps that wait for the windows. */
+static bool reads_too_early(const struct select *select, const struct variable_list *windowed) {
+    struct variable_list reads = {0};
+    expr_collect_variables(select->planner->arena, select->having, &reads);
+    LIST_EACH (window, &select->selection.windows)
+        plan_collect_reads(select->planner, *window, &reads);
+    LIST_EACH (step, &select->item_steps)
+        if (variable_list_has(&reads, step->variable))
+            return true;
+    return expr_reads_any(select->having, windowed);
+}
+
 /* HAVING may use the alias of an item that has a subquery, and a subquery's operand may be a window function. */
 static int apply_having_and_windows(struct select *select) {
     const struct planner *planner = select->planner;
@@ -273,16 +288,7 @@ static int apply_having_and_windows(struct select *select) {
     LIST_EACH (step, &select->qualify_steps)
         LIST_PUSH(planner->arena, &select->item_steps, *step);
     take_ready_steps(planner, &select->item_steps, windowed, &early);
-    LIST_EACH (step, &select->item_steps)
-        LIST_PUSH(planner->arena, &windowed, step->variable);
-    bool misplaced = expr_reads_any(select->having, &windowed);
-    LIST_EACH (window, &select->selection.windows) {
-        struct variable_list reads = {0};
-        plan_collect_reads(planner, *window, &reads);
-        LIST_EACH (read, &reads)
-            misplaced |= variable_list_has(&windowed, *read);
-    }
-    if (misplaced)
+    if (reads_too_early(select, &windowed))
         return bind_fail(select->binder, select->query->offset,
                          "a window function's result cannot be used in HAVING or in another window function");
     TRY(apply_condition(select->binder, plan, early, select->having));
@@ -350,7 +356,8 @@ static int finish(struct select *select, struct relation *out) {
     *out = (struct relation){plan_select(planner, plan, values)};
     for (size_t i = 0; i < values.count; i++) {
         const struct named_expr *item = &select->items.items[i];
-        LIST_PUSH(planner->arena, &out->scope, {NULL, item->qualifier, item->name, out->plan->outputs.items[i]});
+        LIST_PUSH(planner->arena, &out->scope,
+                  {NULL, item->qualifier, item->name, out->plan->outputs.items[i], .nickname = item->nickname});
     }
     return 0;
 }
@@ -364,7 +371,7 @@ int order_relation(struct binder *binder, const struct ast_query *query, const s
     select.clause.takes_windows = false;
     LIST_EACH (column, &relation->scope)
         LIST_PUSH(binder->planner.arena, &select.items,
-                  {column->name, make_variable(select.planner, column->variable), column->qualifier});
+                  {column->name, make_variable(select.planner, column->variable), column->qualifier, column->nickname});
     return finish(&select, relation);
 }
 

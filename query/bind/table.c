@@ -6,23 +6,35 @@
 
 enum { SAMPLE_SLOTS = 1000000 };
 
-/* It is bound when first used, and only once. */
+/* It is bound when first used, and only once. It sees all those of its WITH, even later ones, but not itself. */
 struct common_table {
     const struct ast_cte *ast;
-    struct common_table *earlier;
+    struct common_table *earlier, *last_of_with;
+    bool being_bound;
     struct relation rows;
 };
 
-void declare_cte(struct binder *binder, const struct ast_cte *cte) {
-    binder->ctes = arena_copy(binder->planner.arena, &(struct common_table){cte, binder->ctes}, sizeof *binder->ctes);
+int declare_ctes(struct binder *binder, const struct ast_cte_list *ctes) {
+    struct common_table *declared = ARENA_ARRAY(binder->planner.arena, struct common_table, ctes->count);
+    for (size_t i = 0; i < ctes->count; i++) {
+        const struct ast_name *name = &ctes->items[i].name;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (strcmp(ctes->items[earlier].name.text, name->text) == 0)
+                return bind_fail(binder, name->offset, "WITH defines \"%s\" twice", name->text);
+        declared[i] = (struct common_table){&ctes->items[i], binder->ctes, &declared[ctes->count - 1]};
+        binder->ctes = &declared[i];
+    }
+    return 0;
 }
 
 static int read_cte(struct binder *binder, struct common_table *cte, struct relation *out) {
     if (!cte->rows.plan) {
         struct common_table *visible = binder->ctes;
         struct relation rows;
-        binder->ctes = cte->earlier;
+        binder->ctes = cte->last_of_with;
+        cte->being_bound = true;
         int rc = bind_relation(binder, cte->ast->query, NULL, &rows);
+        cte->being_bound = false;
         binder->ctes = visible;
         TRY(rc);
         TRY(scope_rename(binder, &rows.scope, NULL, &cte->ast->columns, cte->ast->name.offset));
@@ -190,7 +202,8 @@ static int fail_unknown_table(struct binder *binder, struct snapshot *snapshot, 
     LIST_EACH (table, &tables)
         nearest_name_offer(&nearest, table->name);
     for (const struct common_table *cte = binder->ctes; cte; cte = cte->earlier)
-        nearest_name_offer(&nearest, cte->ast->name.text);
+        if (!cte->being_bound)
+            nearest_name_offer(&nearest, cte->ast->name.text);
     return fail(binder->err, ENOENT, "table \"%s.%s\" does not exist%s", database, name->name,
                 nearest_name_hint(arena, &nearest));
 }
@@ -199,7 +212,7 @@ static int read_named(struct binder *binder, const struct ast_source *source, co
                       struct relation *out) {
     const struct ast_table_name *name = &source->table;
     for (struct common_table *cte = binder->ctes; cte && !name->database; cte = cte->earlier)
-        if (strcmp(cte->ast->name.text, name->name) == 0)
+        if (!cte->being_bound && strcmp(cte->ast->name.text, name->name) == 0)
             return read_cte(binder, cte, out);
     const struct bind_context *context = binder->context;
     struct scan_request request = {0};

@@ -73,6 +73,12 @@ static int bind_range(struct binder *binder, int64_t offset, struct sort_key_lis
         return bind_fail(binder, offset, "RANGE with a distance needs exactly one ORDER BY key");
     struct sort_key *key = &order_by->items[0];
     const struct type *type = key->expr->type;
+    if (type_is_string(type) || type->kind == TYPE_BOOLEAN) { /* in Hive, any other value is too far away */
+        for (size_t i = 0; i < COUNT_OF(bounds); i++)
+            if (bounds[i]->kind == BOUND_OFFSET)
+                *bounds[i] = (struct frame_bound){BOUND_CURRENT};
+        return 0;
+    }
     for (size_t i = 0; i < COUNT_OF(bounds); i++) {
         if (bounds[i]->kind != BOUND_OFFSET)
             continue;
@@ -131,9 +137,19 @@ static bool same_call(const struct window_call *a, const struct window_call *b) 
            same_bound(&a->end, &b->end);
 }
 
+/* How many of the windows must run before the arguments can be computed. */
+static size_t windows_needed(const struct plan_list *windows, const struct expr_list *args) {
+    size_t needed = 0;
+    for (size_t i = 0; i < windows->count; i++)
+        LIST_EACH (call, &windows->items[i]->window.calls)
+            LIST_EACH (arg, args)
+                needed = expr_reads_any(*arg, &(struct variable_list){&call->variable, 1}) ? i + 1 : needed;
+    return needed;
+}
+
 static const struct variable *add_call(const struct planner *planner, struct plan_list *windows,
                                        const struct window_plan *wanted, struct window_call call) {
-    size_t position = 0;
+    size_t position = windows_needed(windows, &call.args);
     while (position < windows->count && !same_order(&windows->items[position]->window, wanted))
         position++;
     if (position == windows->count) {
@@ -156,18 +172,20 @@ static const struct variable *add_call(const struct planner *planner, struct pla
 int bind_window_call(const struct clause *clause, const struct ast_expr *ast, const struct expr **out) {
     struct binder *binder = clause->binder;
     const struct planner *planner = &binder->planner;
-    if (!clause->takes_windows)
+    if (ast->over && !clause->takes_windows)
         return bind_fail(binder, ast->offset, "the window function %s() cannot be used in %s", ast->name, clause->name);
     struct clause inside = *clause;
     inside.name = "another window function";
     inside.takes_windows = inside.aliases_first = false;
-    struct ast_window written = *ast->over;
+    inside.enclosing_window = ast->over ? ast->over : clause->enclosing_window;
+    struct ast_window written = *inside.enclosing_window;
     struct window_plan window = {0};
     struct window_call call = {.distinct = ast->distinct};
     TRY(inherit(clause, &written));
     TRY(bind_aggregate_arguments(&inside, ast, &call.args, &call.function));
     if (call.distinct && call.function->kind != FUNCTION_AGGREGATE)
         return bind_fail(binder, ast->offset, "%s() cannot take DISTINCT", ast->name);
+    inside.enclosing_window = NULL;
     TRY(bind_exprs(&inside, &written.partition_by, &window.partition_by));
     LIST_EACH (key, &written.order_by) {
         const struct expr *expr;

@@ -224,10 +224,30 @@ struct abbreviation {
     const struct assignment_list *assignments;
 };
 
+/* (a AND b) AND c was flattened when it was made, and may have had an assignment's expression among its operands. */
+static const struct expr *abbreviate_operands(const struct abbreviation *abbreviation, const struct expr *logic) {
+    const struct planner *planner = abbreviation->planner;
+    LIST_EACH (assignment, abbreviation->assignments) {
+        const struct expr_list *run = &assignment->expr->args;
+        for (size_t at = 0; assignment->expr->kind == logic->kind && at + run->count <= logic->args.count; at++) {
+            if (!expr_lists_equal(run, &(struct expr_list){logic->args.items + at, run->count}))
+                continue;
+            struct expr node = {logic->kind, logic->type};
+            for (size_t i = 0; i < logic->args.count; i += i == at ? run->count : 1)
+                LIST_PUSH(planner->arena, &node.args,
+                          i == at ? make_variable(planner, assignment->variable) : logic->args.items[i]);
+            return expr_abbreviate(planner, make_node(planner, node), abbreviation->assignments);
+        }
+    }
+    return NULL;
+}
+
 static const struct expr *abbreviate(void *context, const struct expr *expr) {
     const struct abbreviation *abbreviation = context;
     const struct variable *holder = expr->kind == EXPR_CONSTANT ? NULL : find_holder(abbreviation->assignments, expr);
-    return holder ? make_variable(abbreviation->planner, holder) : NULL;
+    if (holder)
+        return make_variable(abbreviation->planner, holder);
+    return expr->kind == EXPR_AND || expr->kind == EXPR_OR ? abbreviate_operands(abbreviation, expr) : NULL;
 }
 
 const struct expr *expr_abbreviate(const struct planner *planner, const struct expr *expr,

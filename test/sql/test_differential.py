@@ -31,7 +31,7 @@ def test_random_queries(warehouse, seed):
     for_hivefs, for_duckdb = generator.tables(seed)
     warehouse.run(for_hivefs)
     peer = duckdb.connect(config={"threads": 1}).execute(for_duckdb)
-    peer.execute("PRAGMA disable_optimizer")  # which fails on about one of these queries in 3,000
+    peer.execute("PRAGMA disable_optimizer")  # which crashes or errs on about one of these queries in 3,000
     queries = [generator.Generator(seed + number).statement() for number in range(PER_PROCESS)]
     ours = answers(warehouse, queries, "")
     in_tiny_batches = answers(warehouse, queries, "SET hivefs.threads=1; SET hivefs.batch.rows=3;\n")
