@@ -77,7 +77,7 @@ static void code_columns(struct coder *coder, struct column_list *columns) {
 
 static void code_storage(struct coder *coder, struct storage *storage) {
     CODE_UP_TO(coder, storage->format, FORMAT_SEQUENCE);
-    CODE_UP_TO(coder, storage->serde, SERDE_JSON);
+    CODE_UP_TO(coder, storage->serde, SERDE_MULTI_DELIMITED);
     code_properties(coder, &storage->serde_properties);
 }
 

@@ -47,11 +47,10 @@ static void put_row(struct store_txn *txn, struct key key, const struct row *row
     buffer_free(&aside.packed);
 }
 
-static void turn_to_the_dead(struct row_scan *scan) {
-    struct scope scope = scan->row.scope;
-    scan->keys = store_scan(KEY(SPACE_DEAD, scope.owner, scope.part));
-    store_scan_from(&scan->keys, KEY(SPACE_DEAD, scope.owner, scope.part, scan->commit + 1));
-    scan->among_dead = true;
+struct row_scan rows_scan_dead(struct scope scope, struct slice prefix, uint64_t commit) {
+    struct row_scan scan = {store_scan(KEY(SPACE_DEAD, scope.owner, scope.part)), prefix, commit, true, {scope}};
+    store_scan_from(&scan.keys, KEY(SPACE_DEAD, scope.owner, scope.part, commit + 1));
+    return scan;
 }
 
 bool rows_find(struct store_txn *txn, struct scope scope, struct slice name, uint64_t commit, struct row *row) {
@@ -62,8 +61,7 @@ bool rows_find(struct store_txn *txn, struct scope scope, struct slice name, uin
         if (row_is_visible(row, commit))
             return true;
     }
-    struct row_scan scan = {.prefix = name, .commit = commit, .row.scope = scope};
-    turn_to_the_dead(&scan);
+    struct row_scan scan = rows_scan_dead(scope, name, commit);
     while (rows_next_visible(txn, &scan)) {
         *row = scan.row;
         if (row->name.size == name.size)
@@ -88,7 +86,7 @@ bool rows_next(struct store_txn *txn, struct row_scan *scan) {
         } else if (scan->among_dead) {
             return false;
         } else {
-            turn_to_the_dead(scan);
+            *scan = rows_scan_dead(scan->row.scope, scan->prefix, scan->commit);
         }
     }
 }

@@ -35,6 +35,7 @@ struct row_scan {
 };
 
 struct row_scan rows_scan(struct scope scope, struct slice prefix, uint64_t commit);
+struct row_scan rows_scan_dead(struct scope scope, struct slice prefix, uint64_t commit);
 bool rows_next(struct store_txn *txn, struct row_scan *scan);
 /* Passes over rows that the scan's commit does not see. */
 bool rows_next_visible(struct store_txn *txn, struct row_scan *scan);

@@ -15,7 +15,9 @@ enum { MAX_READERS = 1000, READER_SLOT_BYTES = 64, READER_TABLE_BYTES = (MAX_REA
 
 struct store {
     char *path;
-    pthread_rwlock_t in_use; /* shared by transactions; taken alone to replace `env` */
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t unused;
+    size_t users; /* while there are any, `env` stays */
     MDB_env *env;
 };
 
@@ -86,7 +88,8 @@ static int open_environment(MDB_env **env, const char *path) {
 
 int store_open(const char *path, struct store **out, struct error *err) {
     struct store *store = memory_zeroed(sizeof *store);
-    *store = (struct store){memcpy(memory_zeroed(strlen(path) + 1), path, strlen(path)), PTHREAD_RWLOCK_INITIALIZER};
+    *store = (struct store){memcpy(memory_zeroed(strlen(path) + 1), path, strlen(path)), PTHREAD_MUTEX_INITIALIZER,
+                            PTHREAD_COND_INITIALIZER};
     int status = open_environment(&store->env, path);
     if (status) {
         store_close(store);
@@ -104,39 +107,55 @@ void store_close(struct store *store) {
     free(store);
 }
 
+/* NULL if it could not be opened again. */
+static MDB_env *start_using(struct store *store) {
+    pthread_mutex_lock(&store->mutex);
+    store->users++;
+    pthread_mutex_unlock(&store->mutex);
+    return store->env;
+}
+
+static void stop_using(struct store *store) {
+    pthread_mutex_lock(&store->mutex);
+    if (--store->users == 0)
+        pthread_cond_broadcast(&store->unused);
+    pthread_mutex_unlock(&store->mutex);
+}
+
 int store_copy(struct store *store, const char *path, struct error *err) {
-    pthread_rwlock_rdlock(&store->in_use);
-    int status = store->env ? mdb_env_copy2(store->env, path, MDB_CP_COMPACT) : MDB_PANIC;
-    pthread_rwlock_unlock(&store->in_use);
+    int status = start_using(store) ? mdb_env_copy2(store->env, path, MDB_CP_COMPACT) : MDB_PANIC;
+    stop_using(store);
     return status ? fail_store(err, status, "copy") : 0;
 }
 
 void store_forget_dead_readers(struct store *store) {
-    pthread_rwlock_rdlock(&store->in_use);
-    mdb_reader_check(store->env, NULL);
-    pthread_rwlock_unlock(&store->in_use);
+    mdb_reader_check(start_using(store), NULL);
+    stop_using(store);
 }
 
 static int try_to_begin(struct store *store, bool writing, MDB_txn **txn) {
-    pthread_rwlock_rdlock(&store->in_use);
-    int status = store->env ? mdb_txn_begin(store->env, NULL, writing ? 0 : MDB_RDONLY, txn) : MDB_PANIC;
+    int status = start_using(store) ? mdb_txn_begin(store->env, NULL, writing ? 0 : MDB_RDONLY, txn) : MDB_PANIC;
     if (status)
-        pthread_rwlock_unlock(&store->in_use);
+        stop_using(store);
     return status;
 }
 
 /* After one failed write of its last page, LMDB refuses everything until it is opened again. A mount must outlive that.
  * The wait has an end because this very thread may be inside another transaction. */
 static void reopen(struct store *store) {
-    if (pthread_rwlock_timedwrlock(&store->in_use, &(struct timespec){time(NULL) + 2}) != 0)
-        return;
-    mdb_env_close(store->env);
-    store->env = NULL;
-    if (open_environment(&store->env, store->path)) {
+    struct timespec deadline = {time(NULL) + 2};
+    pthread_mutex_lock(&store->mutex);
+    while (store->users && pthread_cond_timedwait(&store->unused, &store->mutex, &deadline) == 0)
+        continue;
+    if (!store->users) {
         mdb_env_close(store->env);
         store->env = NULL;
+        if (open_environment(&store->env, store->path)) {
+            mdb_env_close(store->env);
+            store->env = NULL;
+        }
     }
-    pthread_rwlock_unlock(&store->in_use);
+    pthread_mutex_unlock(&store->mutex);
 }
 
 int store_begin(struct store *store, bool writing, struct store_txn *txn, struct error *err) {
@@ -169,7 +188,7 @@ static void release_scratch(struct store_txn *txn) {
 int store_end(struct store_txn *txn, int code, struct error *err) {
     release_scratch(txn);
     mdb_txn_abort(txn->txn);
-    pthread_rwlock_unlock(&txn->store->in_use);
+    stop_using(txn->store);
     return txn->failure ? fail_store(err, txn->failure, "use") : code;
 }
 
@@ -178,7 +197,7 @@ int store_commit(struct store_txn *txn, struct error *err) {
         return store_end(txn, 0, err);
     release_scratch(txn);
     int status = mdb_txn_commit(txn->txn);
-    pthread_rwlock_unlock(&txn->store->in_use);
+    stop_using(txn->store);
     return status ? fail_store(err, status, "write") : 0;
 }
 

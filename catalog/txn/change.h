@@ -10,7 +10,8 @@ struct staged {
     uint64_t object;
     const char *store;
     struct stat status; /* once it is complete */
-    bool complete, taken;
+    bool needs_sync, taken;
+    struct slice bytes; /* if the commit carries them, in place of a sync; else data is NULL */
 };
 
 enum change_role { CHANGE_OTHER, CHANGE_REMOVAL, CHANGE_ADDITION };
@@ -70,8 +71,9 @@ MUST_CHECK int stage_copy(struct txn *txn, const char *store, const struct data_
                           struct staged **out, struct error *err);
 /* Sets `status`. */
 MUST_CHECK int stage_measure(struct staged *staged, struct error *err);
-/* Measures it, and marks it for the commit to sync. A mode or an mtime of 0 is left as it is. */
-MUST_CHECK int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err);
+/* Sees that a measured file will be durable with the commit. If `may_carry`, a small one goes into the intent, which
+ * saves two of a small commit's four syncs. */
+MUST_CHECK int stage_secure(struct txn *txn, struct staged *staged, bool may_carry, struct error *err);
 /* A staged file as a data file that has no name yet. */
 struct data_file staged_as_file(const struct staged *staged);
 

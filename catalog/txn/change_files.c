@@ -97,9 +97,16 @@ static const char *free_name(struct site *site, const char *name) {
     return copy_name(arena, name, free);
 }
 
+static struct step *plan_attributes(struct commit *commit, enum step_kind kind, const struct data_file *file) {
+    return tree_step(commit, (struct step){kind, .old = file->kept.object, .new = mode_on_disk(false, file->mode),
+                                           .number = (uint64_t)file->mtime});
+}
+
 static int add(struct site *site, const struct addition *addition, struct data_file file, struct error *err) {
     struct commit *commit = site->commit;
     file_complete(commit->arena, &site->place, &file);
+    if (addition->staged && addition->staged->bytes.data)
+        plan_attributes(commit, STEP_FILL, &file)->bytes = addition->staged->bytes;
     if (addition->staged)
         *map_put(commit->taken, number_key(&addition->staged->object)) = commit;
     return site_add(site, &file, addition->seek_index, err);
@@ -142,7 +149,8 @@ static void note_addition(struct txn *txn, struct change change, struct addition
 
 static int describe(struct staged *staged, bool listed, const struct new_file *file, struct addition *out,
                     struct error *err) {
-    TRY(stage_complete(staged, file->mode ? mode_on_disk(listed, file->mode) : 0, file->mtime, err));
+    TRY(disk_set_attributes(staged->file.path, file->mode ? mode_on_disk(listed, file->mode) : 0, file->mtime, err));
+    TRY(stage_measure(staged, err));
     *out = (struct addition){staged_as_file(staged), file->seek_index, staged};
     out->file.name = file->name;
     out->file.text_size = file->text_size;
@@ -181,6 +189,7 @@ static int add_staged(struct txn *txn, const struct table *table, const struct p
     }
     struct addition addition;
     TRY(describe(staged, is_listed(table, partition), file, &addition, err));
+    TRY(stage_secure(txn, staged, !is_listed(table, partition), err));
     note_addition(txn, (struct change){make_addition, .table = table, .partition = partition, .mode = file->clash},
                   addition);
     return 0;
@@ -204,11 +213,6 @@ static int allocate_tail(const char *path, uint64_t offset, uint64_t length, str
     return code;
 }
 
-static void plan_attributes(struct commit *commit, const struct data_file *file) {
-    tree_step(commit, (struct step){STEP_ATTRIBUTES, .old = file->kept.object, .new = mode_on_disk(false, file->mode),
-                                    .number = (uint64_t)file->mtime});
-}
-
 static int make_append(struct commit *commit, const struct change *change, struct error *err) {
     const struct data_file *base = change->file;
     struct site site;
@@ -226,7 +230,7 @@ static int make_append(struct commit *commit, const struct change *change, struc
         tree_step(commit, (struct step){STEP_APPEND, table_is_on_disk(site.place.table) ? current->path : NULL,
                                         .old = file.kept.object, .new = change->addition->staged->object,
                                         .number = base->length});
-        plan_attributes(commit, &file);
+        plan_attributes(commit, STEP_ATTRIBUTES, &file);
         seek_index_delete(commit, file.kept.object);
     }
     TRY(site_remove(&site, current, err));
@@ -272,6 +276,7 @@ int txn_append_file(struct txn *txn, const struct table *table, const struct par
     }
     struct addition addition;
     TRY(describe(staged, is_listed(table, partition), &result, &addition, err));
+    TRY(stage_secure(txn, staged, false, err));
     if (in_place) {
         addition.file.kept.object = base->kept.object;
         addition.file.length += base->length;
@@ -372,6 +377,7 @@ int txn_adopt(struct txn *txn, const struct table *table, const struct partition
         struct addition addition;
         struct new_file file = {stray->name, .text_size = stray->text_size, .rows = UNKNOWN_COUNT};
         TRY(describe(staged, false, &file, &addition, err));
+        TRY(stage_secure(txn, staged, false, err));
         note_addition(txn, (struct change){make_adoption, .table = table, .partition = partition, .file = stray},
                       addition);
     }
@@ -465,7 +471,7 @@ static int make_attributes(struct commit *commit, const struct change *change, s
         TRY(disk_check_confined(commit->arena, site.place.table->directory, file.path, err));
         TRY(disk_set_attributes(file.path, mode_on_disk(true, file.mode), file.mtime, err));
     } else {
-        plan_attributes(commit, &file);
+        plan_attributes(commit, STEP_ATTRIBUTES, &file);
     }
     site_update(&site, &file);
     return 0;

@@ -97,6 +97,7 @@ static int record_in(struct arena *arena, struct warehouse *warehouse, struct co
                             .time = time_now(),
                             .tables = map_in(arena),
                             .taken = map_in(arena),
+                            .left_behind = map_in(arena),
                             .file_steps = map_in(arena),
                             .ready = map_in(arena),
                             .new_directories = map_in(arena),

@@ -20,8 +20,9 @@ struct commit {
     struct header header;
     struct txn_options options;
     int64_t time;
-    struct map *tables; /* from id to struct table_edit */
-    struct map *taken;  /* the staged objects that it takes; only keys matter */
+    struct map *tables;      /* from id to struct table_edit */
+    struct map *taken;       /* the staged objects that it takes; only keys matter */
+    struct map *left_behind; /* what listing_left_behind gave, by the part of a scope */
 
     /* See tree.h. */
     struct intent intent;

@@ -73,9 +73,8 @@ static int64_t object_count(struct commit *commit, uint64_t id, int rows, int li
     }
     store_delete(&commit->view.store, KEY(SPACE_OBJECTS, id));
     seek_index_delete(commit, id);
-    if (!map_remove(commit->taken, number_key(&id)))
-        tree_step(commit, (struct step){STEP_DELETE_OBJECT,
-                                        object.store ? object.store : commit->view.warehouse->objects, .old = id});
+    tree_step(commit, (struct step){STEP_DELETE_OBJECT, object.store ? object.store : commit->view.warehouse->objects,
+                                    .old = id});
     return (int64_t)change;
 }
 
@@ -160,6 +159,15 @@ static void end_managed_row(struct site *site, const char *name) {
         count_object(site, &file, bury(site, (struct file_record){file}, birth) ? 0 : -1, -1);
 }
 
+static uint64_t birth_without_row(struct site *site, const struct data_file *file) {
+    struct commit *commit = site->commit;
+    void **left_behind = map_put(commit->left_behind, number_key(&site->place.scope.part));
+    if (!*left_behind)
+        *left_behind = listing_left_behind(&commit->view, &site->place);
+    uint64_t birth = listing_left_birth(*left_behind, file);
+    return birth ? birth : listing_birth(&commit->view, site->place.table->id, file->mtime);
+}
+
 static void displace(struct site *site, struct data_file file, struct step *step) {
     struct commit *commit = site->commit;
     struct data_file row;
@@ -173,7 +181,7 @@ static void displace(struct site *site, struct data_file file, struct step *step
         return;
     }
     if (!had_row || !listing_matches(&row, &file))
-        birth = listing_birth(&commit->view, site->place.table->id, file.mtime);
+        birth = birth_without_row(site, &file);
     /* History may hold this very file already, if it was moved away and back. */
     if (disk_exists(path_of_object(commit->arena, file.kept.store, file.kept.object)))
         file.kept.object = random_number();

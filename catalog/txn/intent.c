@@ -25,6 +25,7 @@ static void code_intent(struct coder *coder, const char *root, struct intent *in
         CODE_NUMBER(coder, step->old);
         CODE_NUMBER(coder, step->new);
         CODE_NUMBER(coder, step->number);
+        code_bytes(coder, &step->bytes);
     }
 }
 
@@ -84,10 +85,10 @@ static int read_backlog(struct warehouse *warehouse, struct arena *arena, uint64
 
 static int sync_steps(struct warehouse *warehouse, struct arena *arena, struct step *const *steps, size_t count,
                       struct error *err) {
-    struct string_list directories = {0};
+    struct string_list paths = {0};
     for (size_t i = 0; i < count; i++)
-        step_list_directories(warehouse, arena, steps[i], &directories);
-    return disk_sync_all(&directories, err);
+        step_list_syncs(warehouse, arena, steps[i], &paths);
+    return disk_sync_all(&paths, err);
 }
 
 /* Nothing may cross a rename on its way to the disk, in either direction. */
@@ -118,25 +119,27 @@ static int take_step_task(void *context, size_t worker, size_t task, struct erro
     return batch->despite_failures ? 0 : code;
 }
 
-/* A file has one step, so a run of files' steps can be taken side by side. */
+/* Files have a step each, so a run of those can be taken side by side; so can removals, up to that of a parent. */
 static size_t independent_steps(const struct intent *intent, size_t first) {
-    enum step_kind kind = intent->items[first]->kind;
+    struct step *const *steps = intent->items;
+    enum step_kind kind = steps[first]->kind;
+    bool of_files = kind == STEP_LINK || kind == STEP_SWAP || kind == STEP_DELETE_OBJECT;
     size_t end = first + 1;
-    while ((kind == STEP_LINK || kind == STEP_SWAP) && end < intent->count && intent->items[end]->kind == kind)
+    while (end < intent->count && steps[end]->kind == kind &&
+           (of_files || (kind == STEP_REMOVE_DIRECTORY && !path_inside(steps[end - 1]->path, steps[end]->path))))
         end++;
     return end - first;
 }
 
 static int apply(struct warehouse *warehouse, const struct intent *intent, bool despite_failures, struct error *err) {
-    enum { STEPS_PER_THREAD = 64 };
+    enum { STEPS_PER_THREAD = 64, MOST_THREADS = 8 };
     struct batch_of_steps batch = {warehouse, intent, .despite_failures = despite_failures};
     for (size_t i = 0; i < intent->count; i++)
         if (step_is_past_rename(intent->items[i]))
             batch.first = i;
     for (size_t count; batch.first < intent->count; batch.first += count) {
         count = independent_steps(intent, batch.first);
-        size_t threads = count > STEPS_PER_THREAD ? MIN(threads_available(), count / STEPS_PER_THREAD) : 1;
-        TRY(threads_run(threads, count, take_step_task, &batch, err));
+        TRY(threads_run(MIN(count / STEPS_PER_THREAD, MOST_THREADS), count, take_step_task, &batch, err));
     }
     return 0;
 }
@@ -200,6 +203,8 @@ int intents_sync(struct warehouse *warehouse, struct error *err) {
     struct progress *progress = warehouse->progress;
     struct arena arena = {0};
     int code = progress->synced < progress->applied ? sync_through(warehouse, &arena, progress->applied, err) : 0;
+    if (code) /* the kernel now takes what it failed to write for written, so it must all be done again */
+        progress->applied = progress->synced;
     arena_free(&arena);
     return code;
 }

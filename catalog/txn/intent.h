@@ -8,6 +8,7 @@
 enum step_kind {
     /* These give the same tree however many later commits have been applied, so their syncs can wait. */
     STEP_MAKE_DIRECTORY,
+    STEP_FILL,       /* object `old`, which was not synced, starts with `bytes`; then as STEP_ATTRIBUTES */
     STEP_LINK,       /* in a managed directory, `path` goes from a link to object `old` to one to `new`; 0 is none */
     STEP_APPEND,     /* the staged object `new` goes into object `old` at offset `number` */
     STEP_ATTRIBUTES, /* object `old` gets mode `new` and mtime `number` */
@@ -25,6 +26,7 @@ struct step {
     enum step_kind kind;
     const char *path, *other; /* absolute, or NULL */
     uint64_t old, new, number;
+    struct slice bytes;
 };
 
 struct intent {

@@ -85,6 +85,27 @@ void listing_take_facts(struct arena *arena, const struct place *place, struct d
     }
 }
 
+struct left_file {
+    struct data_file file;
+    uint64_t birth;
+};
+
+struct map *listing_left_behind(struct view *view, const struct place *place) {
+    struct map *files = map_in(view->arena);
+    for (struct row_scan scan = rows_scan_dead(place->scope, SLICE(""), 0); rows_next(&view->store, &scan);) {
+        struct file_record record = view_file_of_row(view, place, &scan.row);
+        struct left_file left = {record.file, scan.row.birth};
+        if (record.left_behind)
+            *map_put(files, scan.row.name) = arena_copy(view->arena, &left, sizeof left);
+    }
+    return files;
+}
+
+uint64_t listing_left_birth(const struct map *left_behind, const struct data_file *found) {
+    const struct left_file *left = map_get(left_behind, slice_of(found->name));
+    return left && listing_matches(&left->file, found) ? left->birth : 0;
+}
+
 uint64_t listing_birth(struct view *view, uint64_t table_id, int64_t time) {
     uint64_t birth = 0;
     for (uint64_t low = 0, high = view->commit; low < high;) {
@@ -119,25 +140,17 @@ static void take_from_history(struct correction *correction, struct data_file fi
 /* The dead come after the live, so a file that hivefs has since replaced is first hidden, then brought back. */
 static void correct(struct correction *correction, struct slice prefix) {
     struct view *view = correction->view;
-    struct file_list unborn = {0};
     for (struct row_scan scan = rows_scan(correction->place->scope, prefix, correction->commit);
          rows_next(&view->store, &scan);) {
         struct file_record record = view_file_of_row(view, correction->place, &scan.row);
         struct data_file *found = map_get(correction->files, scan.row.name);
-        bool displaced = scan.row.death != NEVER && !record.left_behind, born = scan.row.birth <= correction->commit;
-        if (born && displaced)
-            take_from_history(correction, record.file);
-        else if (born && found && listing_matches(&record.file, found))
-            listing_take_facts(view->arena, correction->place, found, &record.file);
-        else if (!born && record.left_behind) /* it may have been displaced since, as another program's */
-            LIST_PUSH(view->arena, &unborn, record.file);
-        else if (!born && found && found->kept.arrived && listing_matches(&record.file, found))
+        bool on_disk = found && found->kept.arrived && listing_matches(&record.file, found);
+        if (scan.row.birth > correction->commit && on_disk)
             map_remove(correction->files, scan.row.name);
-    }
-    LIST_EACH (file, &unborn) {
-        const struct data_file *found = map_get(correction->files, slice_of(file->name));
-        if (found && listing_matches(file, found))
-            map_remove(correction->files, slice_of(file->name));
+        else if (scan.row.death == NEVER && on_disk)
+            listing_take_facts(view->arena, correction->place, found, &record.file);
+        else if (scan.row.death != NEVER && scan.row.birth <= correction->commit && !record.left_behind)
+            take_from_history(correction, record.file);
     }
 }
 

@@ -18,6 +18,10 @@ void listing_take_facts(struct arena *arena, const struct place *place, struct d
  * than the listing. With a `shown_name`, gives only the few files that might have it. */
 MUST_CHECK int listing_files(struct view *view, const struct place *place, const char *shown_name,
                              struct file_list *out, struct error *err);
+/* What history knows of the files that stayed when their table or partition was dropped, and now look like anyone's. */
+struct map *listing_left_behind(struct view *view, const struct place *place);
+/* The commit that wrote such a file; 0 if this is not one. */
+uint64_t listing_left_birth(const struct map *left_behind, const struct data_file *found);
 /* The commit of the table's version that was current at that time, which a file from then is taken to belong to. */
 uint64_t listing_birth(struct view *view, uint64_t table_id, int64_t time);
 

@@ -18,6 +18,22 @@ static bool same_version(const struct data_file *a, const struct data_file *b) {
     return a->kept.inode ? listing_matches(a, b) : a->identity == b->identity;
 }
 
+static int remove_own(const struct restoration *job, const struct partition *partition, const struct map *files,
+                      struct error *err) {
+    struct view view = snapshot_view(job->txn->snapshot, &job->txn->arena);
+    struct place place = place_of(view.warehouse, view.arena, job->table, partition);
+    TRY(view_begin(&view, err));
+    const struct map *left_behind = place.listed ? listing_left_behind(&view, &place) : NULL;
+    TRY(view_end(&view, 0, err));
+    size_t cursor = 0;
+    for (struct map_entry *entry; (entry = map_next(files, &cursor));) {
+        const struct data_file *file = entry->value;
+        if (!file->kept.arrived || listing_left_birth(left_behind, file))
+            TRY(txn_remove_file(job->txn, job->table, partition, file, err));
+    }
+    return 0;
+}
+
 /* A file that another program has put in a listed directory stays, unless its name is needed. */
 static int restore_files(const struct restoration *job, const struct partition *partition,
                          const struct partition *past_partition, struct error *err) {
@@ -29,19 +45,14 @@ static int restore_files(const struct restoration *job, const struct partition *
     LIST_EACH (file, &present)
         *map_put(unwanted, slice_of(file->name)) = file;
     LIST_EACH (file, &wanted) {
-        const struct data_file *namesake = map_get(unwanted, slice_of(file->name));
-        if (namesake && same_version(namesake, file)) {
-            map_remove(unwanted, slice_of(file->name));
+        const struct data_file *namesake = map_remove(unwanted, slice_of(file->name));
+        if (namesake && same_version(namesake, file))
             continue;
-        }
         if (namesake && !job->only_adds)
             TRY(txn_remove_file(txn, job->table, partition, namesake, err));
         TRY(txn_link_file(txn, job->table, partition, file, file->name, CLASH_RENAME, err));
     }
-    LIST_EACH (file, &present)
-        if (!job->only_adds && !file->kept.arrived && map_get(unwanted, slice_of(file->name)))
-            TRY(txn_remove_file(txn, job->table, partition, file, err));
-    return 0;
+    return job->only_adds ? 0 : remove_own(job, partition, unwanted, err);
 }
 
 /* The same partition, as the table has it under another name. */
@@ -105,7 +116,7 @@ int txn_rollback_table(struct txn *txn, const struct table *table, uint64_t vers
 /* The id of the table that last lost this name and is still dropped; 0 if there is none. */
 static uint64_t last_dropped(struct view *view, const char *key) {
     uint64_t found = 0;
-    for (struct row_scan scan = rows_scan(TABLE_NAMES_SCOPE, slice_of(key), 0); rows_next(&view->store, &scan);) {
+    for (struct row_scan scan = rows_scan_dead(TABLE_NAMES_SCOPE, slice_of(key), 0); rows_next(&view->store, &scan);) {
         if (scan.row.name.size != strlen(key) || scan.row.death > view->commit)
             continue;
         uint64_t id = view_table_id(view, &scan.row), death = scan.row.death;

@@ -105,10 +105,27 @@ int stage_measure(struct staged *staged, struct error *err) {
     return 0;
 }
 
-int stage_complete(struct staged *staged, uint32_t mode, int64_t mtime, struct error *err) {
-    TRY(disk_set_attributes(staged->file.path, mode, mtime, err));
-    TRY(stage_measure(staged, err));
-    disk_start_writing(staged->file.path);
-    staged->complete = true;
+static int carry(struct txn *txn, struct staged *staged, struct error *err) {
+    enum { MOST_FILES = 4, MOST_BYTES = 16 * KIB };
+    TXN_HOLD(txn);
+    size_t size = (size_t)staged->status.st_size;
+    if (txn->staged.count > MOST_FILES || size > MOST_BYTES || staged->status.st_nlink > 1)
+        return 0;
+    struct arena *file = arena_child(&txn->arena);
+    char *bytes = arena_bytes(&txn->arena, size);
+    int fd;
+    TRY(io_open(file, staged->file.path, O_RDONLY, &fd, err));
+    TRY(io_read_at(fd, bytes, size, 0, &size, staged->file.path, err));
+    arena_free(file);
+    staged->bytes = (struct slice){bytes, size};
+    return 0;
+}
+
+int stage_secure(struct txn *txn, struct staged *staged, bool may_carry, struct error *err) {
+    if (may_carry)
+        TRY(carry(txn, staged, err));
+    staged->needs_sync = !staged->bytes.data;
+    if (staged->needs_sync)
+        disk_start_writing(staged->file.path);
     return 0;
 }

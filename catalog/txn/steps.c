@@ -77,8 +77,8 @@ static int relink(struct warehouse *warehouse, struct arena *arena, const struct
     if (occupied && ((S_ISREG(there.st_mode) && there.st_nlink > 1) || is_link_or_copy(step->path, &there, old) ||
                      is_link_or_copy(step->path, &there, new))) {
         const char *next = arena_printf(arena, "%s/.%s", path_parent(arena, step->path), path_last(new));
-        if (link(new, next) != 0 && errno != EEXIST)
-            return fail_errno(err, "could not create \"%s\"", next);
+        TRY(disk_remove(next, err));
+        TRY(make_link(arena, new, next, err));
         return disk_rename(next, step->path, err);
     }
     if (occupied)
@@ -122,10 +122,26 @@ static int swap(struct arena *arena, const struct step *step, struct error *err)
     return disk_rename(new, path, err);
 }
 
-/* Whether errno tells of how things stand, which no retry would change, and not of a fault. */
-static bool is_refusal(void) {
-    return errno == ENOENT || errno == ENOTEMPTY || errno == ENOTDIR || errno == EACCES || errno == EPERM ||
-           errno == EROFS || errno == EBUSY;
+/* Whether an error tells of how things stand, which no retry would change, and not of a fault. */
+static bool is_refusal(int code) {
+    return code == ENOENT || code == ENOTEMPTY || code == ENOTDIR || code == EACCES || code == EPERM || code == EROFS ||
+           code == EBUSY;
+}
+
+/* The catalog's are the ones that count, and an adopted file may be another user's. */
+static int set_attributes(struct warehouse *warehouse, struct arena *arena, const struct step *step,
+                          struct error *err) {
+    const char *object = path_of_object(arena, warehouse->objects, step->old);
+    int code = disk_set_attributes(object, (uint32_t)step->new, (int64_t)step->number, err);
+    return code && is_refusal(code) ? 0 : code;
+}
+
+static int fill(struct warehouse *warehouse, struct arena *arena, const struct step *step, struct error *err) {
+    const char *object = path_of_object(arena, warehouse->objects, step->old);
+    int fd;
+    TRY(io_open(arena, object, O_WRONLY | O_CREAT, &fd, err));
+    TRY(io_write_at(fd, step->bytes, 0, object, err));
+    return set_attributes(warehouse, arena, step, err);
 }
 
 static int remove_directory(struct warehouse *warehouse, struct arena *arena, const char *path, bool even_if_full,
@@ -134,7 +150,7 @@ static int remove_directory(struct warehouse *warehouse, struct arena *arena, co
         return 0;
     if (errno == ENOTEMPTY && even_if_full)
         return set_aside(warehouse, arena, path, err);
-    return is_refusal() ? 0 : fail_errno(err, "could not remove \"%s\"", path);
+    return is_refusal(errno) ? 0 : fail_errno(err, "could not remove \"%s\"", path);
 }
 
 static int rename_directory(struct warehouse *warehouse, struct arena *arena, const struct step *step,
@@ -148,7 +164,7 @@ static int rename_directory(struct warehouse *warehouse, struct arena *arena, co
 
 static int delete_object(struct warehouse *warehouse, struct arena *arena, const struct step *step, struct error *err) {
     const char *path = path_of_object(arena, step->path, step->old);
-    if (unlink(path) != 0 && !is_refusal())
+    if (unlink(path) != 0 && !is_refusal(errno))
         return fail_errno(err, "could not remove \"%s\"", path);
     return strcmp(step->path, warehouse->objects) == 0 ? 0 : remove_directory(warehouse, arena, step->path, false, err);
 }
@@ -157,16 +173,14 @@ int step_take(struct warehouse *warehouse, struct arena *arena, const struct ste
     switch (step->kind) {
     case STEP_MAKE_DIRECTORY:
         return make_directory(arena, step->path, err);
+    case STEP_FILL:
+        return fill(warehouse, arena, step, err);
     case STEP_LINK:
         return relink(warehouse, arena, step, err);
     case STEP_APPEND:
         return append(warehouse, arena, step, err);
-    case STEP_ATTRIBUTES: {
-        /* The catalog's are the ones that count, and an adopted file may be another user's. */
-        int code = disk_set_attributes(path_of_object(arena, warehouse->objects, step->old), (uint32_t)step->new,
-                                       (int64_t)step->number, err);
-        return code && is_refusal() ? 0 : code;
-    }
+    case STEP_ATTRIBUTES:
+        return set_attributes(warehouse, arena, step, err);
     case STEP_SWAP:
         return swap(arena, step, err);
     case STEP_SET_ASIDE:
@@ -185,16 +199,18 @@ bool step_is_past_rename(const struct step *step) {
     return step->kind == STEP_RENAME_DIRECTORY && has_inode(step->path, step->number);
 }
 
-void step_list_directories(struct warehouse *warehouse, struct arena *arena, const struct step *step,
-                           struct string_list *directories) {
+void step_list_syncs(struct warehouse *warehouse, struct arena *arena, const struct step *step,
+                     struct string_list *paths) {
     if (step->path)
-        LIST_PUSH(arena, directories, path_parent(arena, step->path));
-    if (step->kind == STEP_APPEND)
-        LIST_PUSH(arena, directories, warehouse->objects);
+        LIST_PUSH(arena, paths, path_parent(arena, step->path));
+    if (step->kind == STEP_FILL)
+        LIST_PUSH(arena, paths, path_of_object(arena, warehouse->objects, step->old));
+    if (step->kind == STEP_FILL || step->kind == STEP_APPEND)
+        LIST_PUSH(arena, paths, warehouse->objects);
     else if (step->kind == STEP_SWAP)
-        LIST_PUSH(arena, directories, step->other);
+        LIST_PUSH(arena, paths, step->other);
     else if (step->kind == STEP_RENAME_DIRECTORY)
-        LIST_PUSH(arena, directories, path_parent(arena, step->other));
+        LIST_PUSH(arena, paths, path_parent(arena, step->other));
     else if (step->kind == STEP_DELETE_OBJECT)
-        LIST_PUSH(arena, directories, step->path);
+        LIST_PUSH(arena, paths, step->path);
 }

@@ -12,6 +12,6 @@ MUST_CHECK int set_aside(struct warehouse *warehouse, struct arena *arena, const
 bool is_link_or_copy(const char *path, const struct stat *status, const char *object);
 /* Whether the step is a rename that has happened, after which the paths of earlier steps mean other things. */
 bool step_is_past_rename(const struct step *step);
-/* Adds the directories that must be synced for the step to last. */
-void step_list_directories(struct warehouse *warehouse, struct arena *arena, const struct step *step,
-                           struct string_list *directories);
+/* Adds the paths that must be synced for the step to last. */
+void step_list_syncs(struct warehouse *warehouse, struct arena *arena, const struct step *step,
+                     struct string_list *paths);

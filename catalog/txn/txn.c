@@ -92,15 +92,14 @@ int txn_lock(struct txn *txn, const struct table_name *names, size_t count, stru
     return snapshot_refresh(txn->snapshot, err);
 }
 
-static int sync_staged(struct txn *txn, bool *any, struct error *err) {
+static int sync_staged(struct txn *txn, struct error *err) {
     struct string_list paths = {0};
     LIST_EACH (staged, &txn->staged) {
-        if (!(*staged)->complete)
+        if (!(*staged)->needs_sync)
             continue;
         LIST_PUSH(&txn->arena, &paths, (*staged)->file.path);
         LIST_PUSH(&txn->arena, &paths, (*staged)->store);
     }
-    *any = paths.count;
     return disk_sync_all(&paths, err);
 }
 
@@ -142,8 +141,9 @@ static int commit_locked(struct txn *txn, struct commit_request *request, struct
 }
 
 static int commit_changes(struct txn *txn, struct error *err) {
-    struct commit_request request = {.options = txn->options, .make = make_changes, .context = txn};
-    TRY(sync_staged(txn, &request.adds_data, err));
+    struct commit_request request = {
+        .options = txn->options, .make = make_changes, .context = txn, .adds_data = txn->staged.count};
+    TRY(sync_staged(txn, err));
     TRY(writer_lock(txn->warehouse, true, err));
     int code = commit_locked(txn, &request, err);
     writer_unlock(txn->warehouse);

@@ -15,6 +15,7 @@ TABLE = """
     CREATE {kind} TABLE {name} (v STRING) PARTITIONED BY (p STRING) {location};
     INSERT INTO {name} PARTITION (p) VALUES ('old', '1'), ('old', '2');
 """
+LARGE_ROWS = 5000  # too many for a commit to carry, so the file is synced
 OLD = {f"{table}/p={p}": ["old"] for table in "ab" for p in "12"}
 
 # An operation is a statement or a shell command, and what it changes; None is for a partition that goes.
@@ -35,6 +36,7 @@ OPERATIONS = {
 }
 MANAGED_OPERATIONS = {
     "rename": ("ALTER TABLE a RENAME TO c", {"a/p=1": None, "a/p=2": None, "c/p=1": ["old"], "c/p=2": ["old"]}),
+    "large load": (OPERATIONS["load"][0].replace("{new}", "{large}"), {"a/p=1": ["new"] * LARGE_ROWS}),
     "purge": ("DROP TABLE a PURGE", OPERATIONS["drop"][1]),
 }
 
@@ -55,9 +57,10 @@ class Trial:
         self.tables = self.root / "elsewhere" if kind == "external" else self.warehouse.path
         self.mount = Mount(self.warehouse, directory / "wh")
         self.faults = Faults(self.root, directory / "faults")
-        self.operation = operation.format(new=directory / "new.txt")
+        self.operation = operation.format(new=directory / "new.txt", large=directory / "large.txt")
         self.new = {name: rows for name, rows in {**OLD, **changes}.items() if rows}
         (directory / "new.txt").write_text("new\n")
+        (directory / "large.txt").write_text("new\n" * LARGE_ROWS)
         location = f"LOCATION '{self.tables}/{{}}' TBLPROPERTIES ('external.table.purge'='true')"
         words = ("EXTERNAL", location) if kind == "external" else ("", "")
         self.warehouse.run("".join(TABLE.format(kind=words[0], name=t, location=words[1].format(t)) for t in "ab"))
