@@ -43,13 +43,14 @@ void request_end(struct request *request, int code) {
     arena_free(&request->arena);
 }
 
-/* Names are never cached, so each use of a path refreshes these attributes whatever their time-out. */
+/* Names are never cached, so each use of a path refreshes these attributes whatever their time-out; but
+ * nothing looks up the root. */
 double node_prepare_stat(const struct node *node, struct stat *stat) {
     if (node->kind == ENTRY_TRANSIENT)
         stat->st_atim.tv_nsec = node->serial;
     if (node->kind == ENTRY_DATA)
         return DAY;
-    return node->kind == ENTRY_DIRECTORY ? 0.1 : 0;
+    return node->kind == ENTRY_DIRECTORY && stat->st_ino != tree_inode_number("") ? 0.1 : 0;
 }
 
 struct node *request_enter(struct request *request, const char *name, const struct entry *entry,

@@ -201,13 +201,11 @@ int control_stat(struct job *job, const struct place *place, bool exact, struct 
     uint64_t size = 0;
     if (exact && may_read(job, place->control))
         TRY(place->control->content(job, place, &size, NULL));
-    int64_t time = time_now();
+    int64_t time = job->tree->opened;
     struct table_version version;
     if (place->control->scope != IN_EVERY_DIRECTORY && place->parent.table) {
         TRY(snapshot_version(job->snapshot, &job->arena, place->parent.table, &version, &job->err));
         time = version.time;
-    } else if (place->control->content == help) {
-        time = job->tree->opened;
     }
     *out = tree_make_stat(job->tree, place->path, S_IFREG | place->control->mode, size, time);
     return 0;

@@ -1,5 +1,6 @@
 #include "fs/tree/draft.h"
 
+#include "catalog/meta/names.h"
 #include "codec/base/memory.h"
 #include "fs/tree/staging.h"
 
@@ -69,8 +70,22 @@ static int check_uncommitted(struct draft *draft) {
     return draft->committed ? fail(&draft->staging.job.err, EIO, "it was used after the close that loaded it") : 0;
 }
 
+/* gzip would write x.gz, which takes the place of x, and then remove x. */
+static int check_not_own_source(struct draft *draft, const struct caller *writer) {
+    struct staging *staging = &draft->staging;
+    const char *name = path_last(staging->path), *shown = file_shown_name(&staging->arena, FORMAT_TEXT, name);
+    const char *shown_path = path_join(&staging->arena, path_parent(&staging->arena, staging->path), shown);
+    if (strcmp(shown, name) == 0 || !watch_also_holds(&draft->watch, writer, tree_inode_number(shown_path)))
+        return 0;
+    return fail(&staging->job.err, EPERM,
+                "it would show as \"%s\", the file that it is made from; compress a copy elsewhere and cp that in",
+                shown);
+}
+
 static int write_locked(struct draft *draft, struct caller *caller, uint64_t offset, struct slice bytes) {
     TRY(check_uncommitted(draft));
+    if (draft->staging.size == 0)
+        TRY(check_not_own_source(draft, caller));
     watch_wrote(&draft->watch, caller);
     TRY(staging_write(&draft->staging, offset, bytes));
     draft->unchecked = true;

@@ -10,14 +10,6 @@
 #include <ctype.h>
 
 #define DATABASE_SUFFIX ".db"
-/* Other programs may nest files in a listed directory. They show flat, so that each row is seen once. */
-#define SHOWN_SLASH "%2F"
-
-static const char *replace_all(struct arena *arena, const char *text, const char *old, const char *new) {
-    for (const char *found; (found = strstr(text, old));)
-        text = arena_printf(arena, "%.*s%s%s", (int)(found - text), text, new, found + strlen(old));
-    return text;
-}
 
 static const char *lower_case(struct arena *arena, struct slice name) {
     char *lowered = arena_string(arena, name);
@@ -120,16 +112,6 @@ static int find_subfolder(struct job *job, const struct folder *parent, const ch
     return code == ENOENT && annex_exists(out) ? 0 : code;
 }
 
-static int find_data(struct job *job, const struct folder *folder, const char *name, const struct data_file **out) {
-    if (!folder_is_leaf(folder))
-        return ENOENT;
-    int code = snapshot_file(job->snapshot, &job->arena, folder->table, folder->partition, name, out, &job->err);
-    if (code != ENOENT || !strstr(name, SHOWN_SLASH) || strstr(name, ".." SHOWN_SLASH))
-        return code;
-    name = replace_all(&job->arena, name, SHOWN_SLASH, "/");
-    return snapshot_file(job->snapshot, &job->arena, folder->table, folder->partition, name, out, &job->err);
-}
-
 static void find_scratch(struct place *place) {
     place->kind = PLACE_NOTHING;
     if (lstat(place->scratch, &place->scratch_stat) != 0)
@@ -150,9 +132,9 @@ static int find_in(struct job *job, const struct folder *parent, const char *nam
         return 0;
     out->kind = PLACE_FOLDER;
     int code = find_subfolder(job, parent, name, &out->folder);
-    if (code == ENOENT) {
+    if (code == ENOENT && folder_is_leaf(parent)) {
         out->kind = PLACE_DATA;
-        code = find_data(job, parent, name, &out->file);
+        code = snapshot_file(job->snapshot, &job->arena, parent->table, parent->partition, name, &out->file, &job->err);
     }
     if (code && code != ENOENT)
         return code;
@@ -235,7 +217,7 @@ int folder_list(struct job *job, struct arena *arena, const struct folder *folde
     else if (folder->table && table_has_files(folder->table))
         TRY(snapshot_branches(job->snapshot, &job->arena, folder->table, folder->branch, &branches, &job->err));
     LIST_EACH (file, &files)
-        add_listed(arena, out, replace_all(&job->arena, file->shown_name, "/", SHOWN_SLASH), false);
+        add_listed(arena, out, file->shown_name, false);
     LIST_EACH (branch, &branches)
         add_listed(arena, out, *branch, true);
     return 0;

@@ -213,8 +213,7 @@ static int move_files_below(struct job *job, const struct folder *source, const 
             ? snapshot_files(job->snapshot, &job->arena, source->table, source->partition, &files, &job->err)
             : folder_list(job, &job->arena, source, &listing));
     LIST_EACH (file, &files) {
-        const struct load_request *request =
-            loading_request(job, target, basename(file->shown_name), LOAD_BESIDE, NULL);
+        const struct load_request *request = loading_request(job, target, file->shown_name, LOAD_BESIDE, NULL);
         TRY(load_table_file(&job->arena, request, (struct load_source){source->table, source->partition, file}, &result,
                             &job->err));
         TRY(txn_remove_file(job->txn, source->table, source->partition, file, &job->err));

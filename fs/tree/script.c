@@ -158,7 +158,7 @@ int script_open(struct job *job, const struct place *place, const struct open_re
     *script = (struct script){
         .file = {&operations, 1, .uncached = true, .stream = true},
         .tree = job->tree,
-        .stat = tree_make_stat(job->tree, place->path, S_IFREG | 0600, 0, time_now()),
+        .stat = tree_make_stat(job->tree, place->path, S_IFREG | 0600, 0, job->tree->opened),
         .rows = -1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };

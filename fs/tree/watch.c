@@ -30,14 +30,15 @@ void watch_wrote(struct watch *watch, const struct caller *writer) {
 }
 
 /* Cached attributes only: asking for fresh ones would call back into this daemon. */
-static bool is_marked(const struct watch *watch, int directory, const char *name) {
+static bool is_match(const struct watch *watch, ino_t other, int directory, const char *name) {
     struct statx found;
-    return statx(directory, name, AT_STATX_DONT_SYNC, STATX_ATIME, &found) == 0 &&
+    return statx(directory, name, AT_STATX_DONT_SYNC, STATX_ATIME | STATX_INO, &found) == 0 &&
            makedev(found.stx_dev_major, found.stx_dev_minor) == watch->mark.device &&
-           found.stx_atime.tv_nsec == watch->mark.atime_nanoseconds;
+           (other ? found.stx_ino == other : found.stx_atime.tv_nsec == watch->mark.atime_nanoseconds);
 }
 
-static enum holding descriptors_of(const struct watch *watch, pid_t process) {
+/* Looks for the watched file or, unless `other` is 0, for the one with that inode number. */
+static enum holding descriptors_of(const struct watch *watch, pid_t process, ino_t other) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/fd", process);
     DIR *descriptors = opendir(path);
@@ -45,10 +46,14 @@ static enum holding descriptors_of(const struct watch *watch, pid_t process) {
         return errno == ENOENT || errno == ESRCH ? HOLDS_NONE : HOLDS_UNKNOWN;
     enum holding holding = HOLDS_NONE;
     for (struct dirent *item; holding == HOLDS_NONE && (item = readdir(descriptors));)
-        if (item->d_name[0] != '.' && is_marked(watch, dirfd(descriptors), item->d_name))
+        if (item->d_name[0] != '.' && is_match(watch, other, dirfd(descriptors), item->d_name))
             holding = HOLDS_COPY;
     closedir(descriptors);
     return holding;
+}
+
+bool watch_also_holds(const struct watch *watch, const struct caller *writer, ino_t other) {
+    return descriptors_of(watch, writer->thread, other) == HOLDS_COPY;
 }
 
 /* The list of mappings has no times, so any writable shared mapping on this mount counts. */
@@ -70,7 +75,7 @@ static bool has_mapping(const struct watch *watch, pid_t process) {
 static bool opener_holds_file(const struct watch *watch, const struct process *opener, pid_t thread) {
     if (opener->exiting)
         return false;
-    return descriptors_of(watch, thread) != HOLDS_NONE ||
+    return descriptors_of(watch, thread, 0) != HOLDS_NONE ||
            (watch->may_be_mapped && !opener->starting && has_mapping(watch, thread));
 }
 
@@ -97,7 +102,7 @@ static bool heir_holds_file(const struct watch *watch) {
         pid_t id = (pid_t)strtol(item->d_name, NULL, 10);
         if (id <= 0 || !is_born_between(id, watch->newest_at_open, newest))
             continue;
-        enum holding holding = descriptors_of(watch, id);
+        enum holding holding = descriptors_of(watch, id, 0);
         found = holding == HOLDS_COPY || (holding == HOLDS_UNKNOWN && is_live_heir(watch, id));
     }
     closedir(processes);

@@ -51,6 +51,9 @@ def test_other_programs_files_show_at_once(wh):
         assert "cut" in reason and "byte" in reason
     wh.shell("ls -l wh/t && rm wh/t/cut")
     assert wh.names("t") == ["a"]
+    (outside / "sub").mkdir()
+    (outside / "a").rename(outside / "sub" / "a")
+    assert wh.names("t") == ["sub%2Fa"] and (wh / "t/sub%2Fa").read_bytes() == text
 
 
 def test_all_files_follow_the_table(wh):

@@ -126,3 +126,18 @@ def test_flock_excludes_across_versions(wh):
     wh.shell(f"for job in 1 2 3; do (for i in 1 2 3 4; do {step}; done) & done; wait")
     assert wh.ids() == [12]
     assert wh.out("flock wh/t/_lock flock -n wh/t/_lock true; echo $?; flock -n wh/t/_lock true; echo $?") == "1\n0\n"
+
+
+def test_compressing_a_file_where_it_lies_loses_nothing(wh):
+    wh.create()
+    wh.file("wh/t/a", 1, 2)
+    for command in ["gzip wh/t/a", "bzip2 wh/t/a", "gzip -c wh/t/a > wh/t/a.gz && rm wh/t/a"]:
+        assert "made from" in wh.refused(command)
+    wh.shell("mv wh/t/a wh/t/a.gz")
+    assert wh.names("t") == ["a"] and wh.ids() == [1, 2]
+
+
+def test_tar_takes_the_whole_mount_with_each_row_once(wh):
+    wh.create(stored="SEQUENCEFILE")
+    wh.file("wh/t/a", 1, 2)
+    assert wh.out("tar cf all.tar wh && tar xOf all.tar wh/t") == "1\titem1\n2\titem2\n"
