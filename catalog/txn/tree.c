@@ -9,7 +9,12 @@
 
 struct step *tree_step(struct commit *commit, struct step step) {
     struct step *planned = arena_copy(commit->arena, &step, sizeof step);
-    LIST_PUSH(commit->arena, &commit->intent, planned);
+    struct intent *intent = &commit->intent;
+    LIST_PUSH(commit->arena, intent, planned);
+    if (step.kind == STEP_FILL) { /* ahead of the link to its object, which a removal may have planned already */
+        memmove(intent->items + 1, intent->items, (intent->count - 1) * sizeof *intent->items);
+        intent->items[0] = planned;
+    }
     return planned;
 }
 
