@@ -72,7 +72,7 @@ static bool is_typed(const struct column *column) {
 /* How many fields are values of typed columns; -1 if one of those is unreadable. */
 static int count_typed_values(const struct target *target, const struct csv_record *record) {
     int count = 0;
-    for (size_t i = 0; i < target->columns.count; i++) {
+    for (size_t i = 0; i < MIN(record->count, target->columns.count); i++) {
         struct slice text = record->items[i].text;
         struct value value;
         if (!is_typed(&target->columns.items[i]) || text.size == 0 || slice_equal(text, SLICE("\\N")))
@@ -85,7 +85,7 @@ static int count_typed_values(const struct target *target, const struct csv_reco
 }
 
 static bool has_full_width(const struct target *target, const struct csv_record *record) {
-    return !record->flaw && record->count >= target->columns.count && csv_width(record) <= target->columns.count;
+    return !record->flaw && record->count >= target_full_width(target) && csv_width(record) <= target->columns.count;
 }
 
 /* A line that the table's own delimiter splits is no evidence for another. */
@@ -167,11 +167,9 @@ static int refuse_width(struct detection *detection, struct error *err) {
 static int require_full_row(struct detection *detection, struct error *err) {
     const struct target *target = detection->target;
     struct slice delimiter = serde_syntax(target->serde)->field_delimiter, rest = detection->body, line;
-    size_t widest = 0, wanted = target->columns.count;
+    size_t widest = 0, wanted = target_full_width(target);
     if (delimiter.size == 0)
         return 0;
-    if (target->request.table->handler) /* it stores no partition keys */
-        wanted = target->request.table->columns.count;
     if (target->request.mode == LOAD_APPEND || target->request.mode == LOAD_EDIT) /* the file may predate a column */
         wanted = MIN(wanted, 2);
     while (widest < wanted && slice_next_piece(&rest, '\n', &line))

@@ -226,7 +226,7 @@ int header_check(struct arena *arena, const struct target *target, const struct 
         else
             named[place] = true;
     }
-    for (size_t column = 0; column < target->columns.count; column++) {
+    for (size_t column = 0; column < target_full_width(target); column++) {
         const char *name = target->columns.items[column].name;
         if (!named[column] && column >= target->request.table->columns.count)
             return fail(err, EINVAL, "the header lacks the partition key %s; add it, or load into one partition", name);

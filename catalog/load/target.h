@@ -35,6 +35,11 @@ MUST_CHECK int serde_over_columns(struct arena *arena, const struct table *table
 /* The table's delimiter, if its rows are fields separated by one byte; else -1. */
 int target_separator(const struct target *target);
 
+/* How many fields some row must have. A handler's table stores no partition keys, and so needs none. */
+static inline size_t target_full_width(const struct target *target) {
+    return target->request.table->handler ? target->request.table->columns.count : target->columns.count;
+}
+
 /* Whether a stored record can hold a line break. */
 static inline bool target_frames_records(const struct target *target) {
     return target->storage->format == FORMAT_SEQUENCE;

@@ -167,6 +167,13 @@ def test_the_mount_shows_rows_and_cp_upserts(mount, store):
     assert mount.query("SELECT count(*) FROM h") == [("20003",)]
 
 
+def test_a_file_needs_no_partition_keys(mount, embedded_store):
+    mount.query(embedded_store.create("(k STRING, n INT) PARTITIONED BY (dt STRING)", ":key,f:n"))
+    for content in ["a\t1\n", "b,2\n", "n,k\n3,c\n", "d,4,0131\n"]:
+        (mount / "h" / "file").write_text(content)
+    assert mount.query("SELECT count(*), sum(n) FROM h; SHOW PARTITIONS h") == [("4", "10"), ("dt=0131",)]
+
+
 @pytest.mark.parametrize(
     ("mapping", "cause"),
     [
