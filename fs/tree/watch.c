@@ -2,10 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+
+enum { IDS_WORTH_TRYING = 100 /* one by one; past that, listing /proc is quicker */ };
 
 enum holding { HOLDS_NONE, HOLDS_COPY, HOLDS_UNKNOWN };
 
@@ -79,34 +82,45 @@ static bool opener_holds_file(const struct watch *watch, const struct process *o
            (watch->may_be_mapped && !opener->starting && has_mapping(watch, thread));
 }
 
-static bool is_born_between(pid_t id, pid_t after, pid_t newest) {
-    return after <= newest ? id > after && id <= newest : id > after || id <= newest;
-}
-
 /* A process that hides its descriptors, such as sudo, is taken to hold the file if it could. One that is exiting hides
  * them too, but has none. */
-static bool is_live_heir(const struct watch *watch, pid_t id) {
+static bool newcomer_holds_file(const struct watch *watch, pid_t id) {
+    enum holding holding = descriptors_of(watch, id, 0);
+    if (holding != HOLDS_UNKNOWN)
+        return holding == HOLDS_COPY;
     struct process process;
     return process_of(id, &process) && !process.exiting && process_descends_from(id, watch->opener.id);
 }
 
-static bool heir_holds_file(const struct watch *watch) {
-    pid_t newest = process_newest();
-    if (newest == watch->newest_at_open)
-        return false;
+static bool is_process(pid_t id) {
+    return tgkill(id, id, 0) == 0 || errno == EPERM;
+}
+
+static bool is_born_between(pid_t id, pid_t after, pid_t newest) {
+    return after <= newest ? id > after && id <= newest : id > after || id <= newest;
+}
+
+static bool listed_newcomer_holds_file(const struct watch *watch, pid_t newest) {
     DIR *processes = opendir("/proc");
     if (!processes)
         return true;
     bool found = false;
     for (struct dirent *item; !found && (item = readdir(processes));) {
         pid_t id = (pid_t)strtol(item->d_name, NULL, 10);
-        if (id <= 0 || !is_born_between(id, watch->newest_at_open, newest))
-            continue;
-        enum holding holding = descriptors_of(watch, id, 0);
-        found = holding == HOLDS_COPY || (holding == HOLDS_UNKNOWN && is_live_heir(watch, id));
+        found = id > 0 && is_born_between(id, watch->newest_at_open, newest) && newcomer_holds_file(watch, id);
     }
     closedir(processes);
     return found;
+}
+
+static bool heir_holds_file(const struct watch *watch) {
+    pid_t newest = process_newest();
+    if (newest < watch->newest_at_open || newest - watch->newest_at_open > IDS_WORTH_TRYING)
+        return listed_newcomer_holds_file(watch, newest);
+    for (pid_t id = watch->newest_at_open + 1; id <= newest; id++)
+        if (is_process(id) && newcomer_holds_file(watch, id))
+            return true;
+    return false;
 }
 
 /* Returns whether the process had written. One that is exiting is forgotten, which keeps the list short. */

@@ -28,10 +28,13 @@ def test_a_file_is_loaded_whole_by_the_time_its_last_writer_is_done(wh, shell):
     assert (wh / "t/.history").read_text().count("load") == 5
 
 
-def test_a_child_may_outlive_pythons_own_descriptor(wh):
+@pytest.mark.parametrize("ids_used_meanwhile", [0, 200])
+def test_a_child_may_outlive_pythons_own_descriptor(wh, ids_used_meanwhile):
     wh.create()
     with open(wh / "t/a", "w") as file:
         child = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file)
+        for _ in range(ids_used_meanwhile):
+            threading.Thread().start()
     assert wh.names("t") == []
     child.communicate(b"1\ta\n")
     assert child.returncode == 0 and (wh.warehouse.path / "t/a").read_text() == "1\ta\n"
