@@ -134,3 +134,18 @@ const struct type *common_type_for_comparison(struct arena *arena, const struct 
             type = meet_to_compare(arena, type, operands[i].type);
     return type;
 }
+
+static bool is_time(const struct type *type) {
+    return type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP;
+}
+
+int check_timestamp_conversion(const struct environment *environment, const struct type *from, const struct type *to,
+                               struct error *err) {
+    static const char setting[] = "hive.strict.timestamp.conversion";
+    bool strict = false;
+    TRY(properties_get_bool(environment->settings, setting, &strict, err));
+    if (strict && ((is_time(from) && type_is_numeric(to)) || (type_is_numeric(from) && to->kind == TYPE_TIMESTAMP)))
+        return fail(err, EINVAL, "%s forbids a CAST between a number and a time; use unix_timestamp or from_unixtime",
+                    setting);
+    return 0;
+}

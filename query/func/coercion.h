@@ -16,3 +16,6 @@ const struct type *common_type_for_union(struct arena *arena, const struct type 
 const struct type *common_type_for_comparison(struct arena *arena, const struct argument *operands, size_t count);
 /* The DECIMAL that holds every value of an integer or DECIMAL type. */
 const struct type *type_as_decimal(struct arena *arena, const struct type *type);
+/* Fails if hive.strict.timestamp.conversion is set, and forbids this CAST. */
+MUST_CHECK int check_timestamp_conversion(const struct environment *environment, const struct type *from,
+                                          const struct type *to, struct error *err);

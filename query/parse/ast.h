@@ -115,6 +115,8 @@ struct ast_column {
     struct ast_name name;
     const struct type *type; /* NULL if only the name was given */
     const char *comment;
+    bool not_null;
+    const char *default_text; /* its DEFAULT as typed, or NULL */
 };
 
 struct ast_column_list {

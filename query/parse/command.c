@@ -7,11 +7,14 @@ static const struct {
     const char *words;
     enum ast_statement_kind kind;
 } commands[] = {
+    {"set time zone", AST_SET_TIME_ZONE},
     {"set", AST_SET},
     {"reset", AST_RESET},
     {"source", AST_SOURCE},
     {"add file", AST_ADD_FILE},
     {"add files", AST_ADD_FILE},
+    {"add jar", AST_ADD_JAR},
+    {"add jars", AST_ADD_JAR},
     {"delete file", AST_DROP_FILE},
     {"delete files", AST_DROP_FILE},
     {"list file", AST_LIST_FILES},
@@ -19,6 +22,21 @@ static const struct {
     {"quit", AST_QUIT},
     {"exit", AST_QUIT},
     {"!", AST_SHELL},
+};
+
+/* No function, jar, role or materialized view ever exists, and each statement has committed. One word may follow. */
+static const char *const idle_commands[] = {
+    "reload",
+    "commit",
+    "list jar",
+    "list jars",
+    "delete jar",
+    "delete jars",
+    "set role",
+    "drop function if exists",
+    "drop temporary function if exists",
+    "drop materialized view if exists",
+    "show materialized views",
 };
 
 bool take_words(struct slice *text, const char *words) {
@@ -53,7 +71,18 @@ static const char *without_comments(struct arena *arena, struct slice text) {
     return arena_string(arena, slice_trim(slice_between(kept, out)));
 }
 
+static bool is_idle(struct arena *arena, struct slice text) {
+    for (size_t i = 0; i < COUNT_OF(idle_commands); i++)
+        if (take_words(&text, idle_commands[i]))
+            return !strpbrk(without_comments(arena, text), " \t\n=");
+    return false;
+}
+
 bool parse_command(struct arena *arena, struct slice text, struct ast_statement *statement) {
+    if (is_idle(arena, text)) {
+        statement->kind = AST_NOTHING;
+        return true;
+    }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (take_words(&text, commands[i].words)) {
             statement->kind = commands[i].kind;

@@ -28,7 +28,7 @@
 
 static void refuse_constraint(struct parser *parser, struct token first) {
     parser_fail(parser, EOPNOTSUPP, first.offset,
-                "constraints and defaults are not supported, as nothing enforces them; add DISABLE after this one");
+                "only NOT NULL and DEFAULT can be enforced; add DISABLE after this constraint");
 }
 }
 
@@ -70,9 +70,8 @@ const char *grammar_token_name(int kind) {
     REDUCE REFERENCES REGEXP RELY RENAME REPAIR REPLACE RESPECT RESTRICT RIGHT RLIKE ROLLBACK ROLLUP ROW ROWS SCHEMA
     SCHEMAS SECOND SECONDS SEMI SERDE SERDEPROPERTIES SET SETS SHOW SKEWED SOME SORT SORTED STATISTICS STORED SYNC
     SYSTEM_TIME SYSTEM_VERSION TABLES TBLPROPERTIES TEMPORARY TERMINATED TOUCH TRAILING TRUNCATE UNBOUNDED UNDROP UNIQUE
-    UNKNOWN UNSET USE VALUES VIEW VIEWS WAREHOUSE WITHIN YEAR YEARS.
+    UNKNOWN UNSET UPDATE USE VALUES VIEW VIEWS WAREHOUSE WITHIN YEAR YEARS.
 %wildcard Anything.
-
 
 %nonassoc Shortest. /* of a rule that gives way to a longer one */
 %left Comma Close IGNORE MAP RESPECT TO WITH.
@@ -169,7 +168,7 @@ field(A) ::= Identifier(N) Colon type_part(T) comment. { A = (struct column){NAM
 
 %type column {struct ast_column}
 column(A) ::= Identifier(N) comment(C). { A = (struct ast_column){NAME(N), NULL, C}; }
-column(A) ::= Identifier(N) type(T) column_constraint comment(C). { A = (struct ast_column){NAME(N), T, C}; }
+column(A) ::= Identifier(N) type(T) constraints(B) comment(C). { A = B; A.name = NAME(N); A.type = T; A.comment = C; }
 
 %type columns {struct ast_column_list}
 columns(A) ::= column(C). { START(A, C); }
@@ -183,17 +182,22 @@ opt_columns ::= .
 opt_columns ::= column_group(C). { S->columns = C; }
 
 /* A disabled constraint only documents the data. */
-column_constraint ::= .
-column_constraint ::= constraint_name column_rule(R) enforcement(E). {
+%type constraints {struct ast_column}
+%type default_value {const char *}
+constraints(A) ::= . { A = NONE(ast_column); }
+constraints(A) ::= constraints(A) constraint_name NOT NULL enforcement(E). { A.not_null = E; }
+constraints(A) ::= constraints(A) constraint_name default_value(V) enforcement(E). { A.default_text = E ? V : NULL; }
+constraints(A) ::= constraints(A) constraint_name column_rule(R) enforcement(E). {
     if (E)
         refuse_constraint(p, R);
 }
-column_rule(A) ::= NOT(A) NULL.
+default_value(A) ::= DEFAULT(K) operand. {
+    A = arena_string(p->arena, lexer_skip_blanks(slice_skip((struct slice){K.text.data, p->end - K.offset}, K.text.size)));
+}
 column_rule(A) ::= PRIMARY(A) KEY.
 column_rule(A) ::= UNIQUE(A).
 column_rule(A) ::= REFERENCES(A) table_name name_group.
 column_rule(A) ::= CHECK(A) Open expr Close.
-column_rule(A) ::= DEFAULT(A) operand.
 table_constraint ::= table_rule(R) enforcement(E). {
     if (E)
         refuse_constraint(p, R);

@@ -52,7 +52,7 @@ static size_t blank_length(struct slice text) {
         return 1;
     if (slice_starts_with(text, SLICE("\u00A0")))
         return 2;
-    if (slice_starts_with(text, SLICE("\uFEFF")))
+    if (slice_starts_with(text, SLICE("\uFEFF")) || slice_starts_with(text, SLICE("\u3000")))
         return 3;
     if (slice_starts_with(text, SLICE("--")))
         while (length < text.size && text.data[length] != '\n' && text.data[length] != '\r')

@@ -5,7 +5,7 @@ enum state { IN_CODE, AFTER_DASH, AFTER_SLASH, IN_QUOTES, AFTER_BACKSLASH, IN_LI
 static void note_code(struct splitter *splitter, char byte) {
     bool is_blank = (unsigned char)byte <= ' ';
     if (splitter->start_size ? splitter->start_size < sizeof splitter->start
-                             : !is_blank && !strchr("\uFEFF\u00A0", byte))
+                             : !is_blank && !strchr("\uFEFF\u00A0\u3000", byte))
         splitter->start[splitter->start_size++] = is_blank ? ' ' : byte;
 }
 

@@ -52,13 +52,16 @@ enum ast_statement_kind {
     AST_LOAD,   /* text (the path), local, overwrite, partition */
     AST_TRUNCATE,
 
-    AST_SET,       /* text */
-    AST_RESET,     /* text */
-    AST_SOURCE,    /* text */
-    AST_SHELL,     /* text */
-    AST_ADD_FILE,  /* text */
-    AST_DROP_FILE, /* text */
+    AST_SET,           /* text */
+    AST_SET_TIME_ZONE, /* text */
+    AST_RESET,         /* text */
+    AST_SOURCE,        /* text */
+    AST_SHELL,         /* text */
+    AST_ADD_FILE,      /* text */
+    AST_DROP_FILE,     /* text */
     AST_LIST_FILES,
+    AST_ADD_JAR, /* text */
+    AST_NOTHING, /* a statement that has nothing to act on here, such as RELOAD FUNCTIONS */
     AST_QUIT,
     AST_USE, /* name */
 
@@ -92,13 +95,13 @@ enum ast_statement_kind {
     AST_RENAME_PARTITION,       /* partitions */
     AST_EXCHANGE_PARTITION,     /* other */
     AST_REPAIR,                 /* add_missing, drop_missing */
-    AST_TOUCH,
+    AST_TOUCH,                  /* also the changes to what is not kept, such as SKEWED BY */
     AST_CONCATENATE,
     AST_ROLLBACK, /* expr */
     AST_ANALYZE,  /* columns */
 
     AST_SHOW_DATABASES,    /* text (a pattern, here and below) */
-    AST_SHOW_TABLES,       /* name (a database, here and below), text */
+    AST_SHOW_TABLES,       /* name (a database, here and below), text, detail */
     AST_SHOW_VIEWS,        /* name, text */
     AST_SHOW_TABLE_STATUS, /* name, text, partition */
     AST_SHOW_COLUMNS,      /* text, sorted */

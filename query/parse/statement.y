@@ -35,9 +35,12 @@ table_clauses ::= table_clauses table_clause.
 table_clause ::= COMMENT(K) String(T). { ONCE(S->comment, K, TEXT(T)); }
 table_clause ::= PARTITIONED(K) BY column_group(C). { ONCE(S->keys.items, K, C.items); S->keys = C; }
 table_clause ::= buckets.
-table_clause ::= SKEWED BY name_group ON Open exprs Close. /* a hint to Hive's joins */
+table_clause ::= skew.
 table_clause ::= row_format(F). { ONCE(S->row_format, ((struct token){F->offset, SLICE("ROW FORMAT")}), F); }
-table_clause ::= STORED(K) AS file_format(F). { ONCE(S->storage, K, F); }
+table_clause ::= STORED(K) AS file_format(F). {
+    if (strcmp(F->format, "directories") != 0) /* which belongs to SKEWED BY */
+        ONCE(S->storage, K, F);
+}
 table_clause ::= STORED(K) BY String(H) serde_properties(P). {
     ONCE(S->storage, K, NEW(ast_storage));
     *S->storage = (struct ast_storage){.offset = H.offset, .handler = TEXT(H), .serde_properties = P};
@@ -45,6 +48,7 @@ table_clause ::= STORED(K) BY String(H) serde_properties(P). {
 table_clause ::= LOCATION(K) String(T). { ONCE(S->location, K, TEXT(T)); }
 table_clause ::= TBLPROPERTIES properties(P). { properties_set_all(p->arena, &S->properties, &P); }
 
+skew ::= SKEWED BY name_group ON Open exprs Close. /* a hint to Hive's joins */
 buckets ::= CLUSTERED(K) BY name_group(C) bucket_order(O) INTO Number(N) BUCKETS. {
     ONCE(S->buckets, K, NEW(ast_buckets));
     *S->buckets = (struct ast_buckets){K.offset, C, O, build_count(p, N)};
@@ -97,9 +101,9 @@ alteration ::= buckets. { S->kind = AST_SET_BUCKETS; }
 alteration ::= NOT CLUSTERED. { S->kind = AST_SET_BUCKETS; }
 alteration ::= ADD COLUMNS column_group(C) cascade. { S->kind = AST_ADD_COLUMNS; S->columns = C; }
 alteration ::= REPLACE COLUMNS column_group(C) cascade. { S->kind = AST_REPLACE_COLUMNS; S->columns = C; }
-alteration ::= CHANGE opt_column name Identifier(N) type(T) comment(C) column_place cascade. {
+alteration ::= CHANGE opt_column name Identifier(N) type(T) constraints(K) comment(C) column_place cascade. {
     S->kind = AST_CHANGE_COLUMN;
-    PUSH(S->columns, (struct ast_column){NAME(N), T, C});
+    PUSH(S->columns, (struct ast_column){NAME(N), T, C, K.not_null, K.default_text});
 }
 opt_column ::= .
 opt_column ::= COLUMN.
@@ -128,6 +132,13 @@ alteration ::= EXCHANGE partition(P) WITH TABLE table_name(T). {
 }
 alteration ::= RECOVER PARTITIONS. { S->kind = AST_REPAIR; S->add_missing = true; }
 alteration ::= TOUCH opt_partition(P). { S->kind = AST_TOUCH; S->partition = P; }
+alteration ::= unkept. { S->kind = AST_TOUCH; }
+unkept ::= skew.
+unkept ::= NOT SKEWED.
+unkept ::= ADD CONSTRAINT Identifier table_constraint.
+unkept ::= UPDATE COLUMNS cascade.
+unkept ::= UPDATE STATISTICS SET properties.
+unkept ::= UPDATE STATISTICS FOR COLUMN Identifier SET properties.
 alteration ::= CONCATENATE. { S->kind = AST_CONCATENATE; }
 alteration ::= EXECUTE ROLLBACK Open expr(E) Close. { S->kind = AST_ROLLBACK; S->expr = E; }
 
@@ -158,6 +169,7 @@ sorted ::= SORTED. { S->sorted = true; }
 
 statement ::= SHOW DATABASES|SCHEMAS pattern. { S->kind = AST_SHOW_DATABASES; }
 statement ::= SHOW TABLES in_database pattern. { S->kind = AST_SHOW_TABLES; }
+statement ::= SHOW EXTENDED TABLES in_database pattern. { S->kind = AST_SHOW_TABLES; S->detail = AST_EXTENDED; }
 statement ::= SHOW VIEWS in_database pattern. { S->kind = AST_SHOW_VIEWS; }
 statement ::= SHOW TABLE EXTENDED in_database LIKE pattern_text opt_partition(P). {
     S->kind = AST_SHOW_TABLE_STATUS;

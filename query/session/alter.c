@@ -31,6 +31,7 @@ static int change_column(struct run *run, struct table *table, struct error *err
     memmove(&columns->items[to + 1], &columns->items[to], (columns->count++ - to) * sizeof changed);
     columns->items[to] = changed;
     rename_bucket_column(run->arena, &table->bucketing, statement->name.text, changed.name);
+    constraints_move(run, table, statement->name.text, changed.name);
     return 0;
 }
 
@@ -86,8 +87,8 @@ static int change_definition(struct run *run, struct table *table, struct error 
     case AST_CHANGE_KEY:
         return change_key(run, table, err);
     default:
-        if (statement->kind == AST_REPLACE_COLUMNS)
-            table->columns.count = 0;
+        while (statement->kind == AST_REPLACE_COLUMNS && table->columns.count)
+            constraints_move(run, table, table->columns.items[--table->columns.count].name, NULL);
         return table_add_columns(run, &table->columns, statement->columns, err);
     }
 }
@@ -126,6 +127,7 @@ int run_alter_table(struct run *run, struct error *err) {
         return check_partition_follows(run, table, err);
     struct table *changed = table_copy(run->arena, table);
     TRY(change_definition(run, changed, err));
+    constraints_add(run, changed, statement->columns);
     if (statement->columns.count)
         give_csv_columns_their_type(run, changed);
     return alter(run, table, changed, err);

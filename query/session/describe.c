@@ -107,7 +107,7 @@ static void add_view_text(struct run *run, const struct table *view) {
     }
 }
 
-static const char *const kind_names[] = {
+const char *const table_kind_names[] = {
     [TABLE_MANAGED] = "MANAGED_TABLE", [TABLE_EXTERNAL] = "EXTERNAL_TABLE", [TABLE_VIEW] = "VIRTUAL_VIEW"};
 
 /* Of a table, or of one of its partitions. */
@@ -136,7 +136,7 @@ static void add_formatted(struct run *run, const struct details *details) {
     if (details->location)
         add_fact(run, "Location:", details->location);
     if (!partition)
-        add_fact(run, "Table Type:", kind_names[table->kind]);
+        add_fact(run, "Table Type:", table_kind_names[table->kind]);
     add_properties(run, partition ? "Partition Parameters:" : "Table Parameters:", &details->properties);
     if (table->kind == TABLE_VIEW)
         add_view_text(run, table);
@@ -164,7 +164,7 @@ static void add_extended(struct run *run, const struct details *details) {
     if (table->view_text)
         buffer_printf(out, "viewExpandedText:%s, ", escaped_text(run->arena, slice_of(table->view_text), ""));
     buffer_printf(out, "parameters:%s, tableType:%s)", joined_properties(run->arena, &details->properties),
-                  kind_names[table->kind]);
+                  table_kind_names[table->kind]);
     add_line(run, "");
     report_row(run, details->partition ? "Detailed Partition Information" : "Detailed Table Information",
                arena_string(run->arena, buffer_slice(out)), "");

@@ -51,6 +51,9 @@ static int bind_to_table(struct run *run, struct write *write, struct ast_name_l
             return fail_at(err, EINVAL, names.items[i].offset, "column \"%s\" is listed twice", names.items[i].text);
         targets.items[position].source = i;
     }
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (targets.items[i].source == TARGET_CONSTANT)
+            TRY(column_default(run, table, &columns.items[i], &targets.items[i].constant, err));
     for (size_t i = table->columns.count; i < columns.count; i++)
         if (targets.items[i].source == TARGET_CONSTANT)
             return fail_at(err, EINVAL, names.items[0].offset,
@@ -69,20 +72,15 @@ static int bind_to_table(struct run *run, struct write *write, struct ast_name_l
     return 0;
 }
 
-/* The query's last columns go to the keys by position, so a clause that suggests otherwise is refused. */
 static int check_dynamic_keys(struct run *run, const struct ast_insert *insert, const struct write *write,
                               struct error *err) {
     struct column_list keys = write->table->partition_keys;
     int64_t offset = insert->partition.count ? insert->partition.offset : insert->table.offset;
-    size_t next = write->fixed.count;
-    if (next == keys.count)
+    if (write->fixed.count == keys.count)
         return 0;
-    LIST_EACH (key, &insert->partition)
-        if (!key->value && column_position(keys, key->name.text) == next)
-            next++;
-    if (insert->partition.count && next < keys.count)
-        return fail_at(err, EINVAL, offset, "PARTITION must name the key \"%s\", and dynamic keys in the table's order",
-                       keys.items[next].name);
+    if (insert->partition.count && insert->partition.count < keys.count)
+        return fail_at(err, EINVAL, offset, "PARTITION must name all %zu partition keys of table \"%s\"", keys.count,
+                       write->table->name);
     if (insert->if_not_exists)
         return fail_at(err, EINVAL, offset, "IF NOT EXISTS needs a value for every partition key");
     if (setting_is(run->session, "hive.exec.dynamic.partition", "false"))
@@ -90,6 +88,62 @@ static int check_dynamic_keys(struct run *run, const struct ast_insert *insert, 
     if (!write->fixed.count && setting_is(run->session, "hive.exec.dynamic.partition.mode", "strict"))
         return fail_at(err, EINVAL, offset,
                        "with hive.exec.dynamic.partition.mode=strict, the first partition key needs a value");
+    return 0;
+}
+
+/* As in Hive, the query's last columns go to the keys in the table's order, whatever order PARTITION names them in.
+ * That is refused where the query plainly follows the clause, as every row would go to the wrong partition. */
+static int check_key_order(const struct ast_insert *insert, const struct write *write, struct error *err) {
+    struct column_list keys = write->table->partition_keys, given = write->bound->columns;
+    size_t key = write->fixed.count;
+    LIST_EACH (named, &insert->partition) {
+        if (named->value || insert->columns.count || given.count < keys.count - key)
+            continue;
+        const char *column = given.items[given.count - (keys.count - key)].name, *wanted = keys.items[key++].name;
+        if (strcmp(column, wanted) != 0 && strcmp(column, named->name.text) == 0)
+            return fail_at(
+                err, EINVAL, named->name.offset,
+                "the query's column \"%s\" would go to partition key \"%s\"; select the keys in the table's order",
+                column, wanted);
+    }
+    return 0;
+}
+
+static int check_mutable(struct run *run, const struct ast_insert *insert, const struct table *table,
+                         struct error *err) {
+    bool immutable = false;
+    struct partition_pointers partitions;
+    struct table_totals totals = {0};
+    TRY(properties_get_bool(&table->properties, "immutable", &immutable, err));
+    if (!immutable || insert->kind != AST_INSERT_INTO || !table_has_files(table))
+        return 0;
+    TRY(spec_matches(run, table, &insert->partition, &partitions, err));
+    LIST_EACH (partition, &partitions)
+        TRY(partition_totals(run, table, *partition, &totals, err));
+    return totals.bytes
+               ? fail_at(err, EINVAL, insert->table.offset,
+                         "table \"%s\" is immutable and has rows there, so only INSERT OVERWRITE may change it",
+                         table->name)
+               : 0;
+}
+
+/* Replaces each word DEFAULT in VALUES with the value that it stands for. */
+static int fill_in_defaults(struct run *run, const struct ast_insert *insert, const struct table *table,
+                            struct error *err) {
+    struct ast_name_list names = insert->columns;
+    LIST_EACH (row, &insert->query->values)
+        for (size_t i = 0; i < row->count; i++) {
+            struct ast_expr *item = row->items[i];
+            if (item->kind != AST_COLUMN || item->quoted || strcmp(item->name, "default") != 0)
+                continue;
+            size_t position = i < names.count ? column_position(table->columns, names.items[i].text) : i;
+            *item =
+                (struct ast_expr){AST_LITERAL, .offset = item->offset, .type = type_of(TYPE_VOID), .value = NULL_VALUE};
+            if (position >= table->columns.count)
+                continue;
+            item->type = table->columns.items[position].type;
+            TRY(column_default(run, table, &table->columns.items[position], &item->value, err));
+        }
     return 0;
 }
 
@@ -102,7 +156,8 @@ static int prepare_table(struct run *run, const struct ast_insert *insert, struc
         return fail_at(err, EINVAL, insert->offset, "IF NOT EXISTS goes only with INSERT OVERWRITE");
     TRY(spec_fixed_keys(run, write->table, &insert->partition, &write->fixed, err));
     TRY(check_dynamic_keys(run, insert, write, err));
-    TRY(bind_to_table(run, write, insert->columns, err));
+    TRY(check_mutable(run, insert, write->table, err));
+    TRY(fill_in_defaults(run, insert, write->table, err));
     return insert->if_not_exists ? partition_exists(run, write->table, write->fixed.name, &write->skipped, err) : 0;
 }
 
@@ -133,9 +188,16 @@ static int prepare_directory(struct run *run, const struct ast_insert *insert, s
         storage_path(run, insert->directory, insert->local ? PATH_ON_CLIENT : PATH_ON_CLUSTER, &write->directory, err),
         insert->offset, err));
     TRY(at_offset(check_outside_tables(run, write->directory, err), insert->offset, err));
-    TRY(storage_apply(run, insert->storage, insert->row_format, &write->storage, err));
-    write->bound->sink_takes_text = write->storage.serde == SERDE_DELIMITED;
-    return 0;
+    return storage_apply(run, insert->storage, insert->row_format, &write->storage, err);
+}
+
+static int bind_write(struct run *run, const struct ast_insert *insert, struct write *write, struct error *err) {
+    if (!write->table) {
+        write->bound->sink_takes_text = write->storage.serde == SERDE_DELIMITED;
+        return 0;
+    }
+    TRY(check_key_order(insert, write, err));
+    return bind_to_table(run, write, insert->columns, err);
 }
 
 static int open_writer(struct run *run, struct write *write, struct error *err) {
@@ -169,7 +231,10 @@ static int run_writes(struct run *run, struct write *writes, size_t count, struc
     for (struct write *write = writes; write < writes + count; write++)
         if (!write->skipped) {
             TRY(open_writer(run, write, err));
-            jobs[job_count++] = (struct execute_job){write->bound->plan, table_writer_sink(write->writer)};
+            struct row_sink *sink = table_writer_sink(write->writer);
+            if (write->table)
+                TRY(constraints_guard(run, write->table, &sink, err));
+            jobs[job_count++] = (struct execute_job){write->bound->plan, sink};
         }
     TRY(run_jobs(run, jobs, job_count, err));
     run->counts_rows = true;
@@ -191,13 +256,14 @@ int run_insert(struct run *run, struct error *err) {
     const struct ast_query **queries = ARENA_ARRAY(run->arena, const struct ast_query *, count);
     struct bound_query *bound = ARENA_ARRAY(run->arena, struct bound_query, count);
     struct write *writes = ARENA_ARRAY(run->arena, struct write, count);
-    for (size_t i = 0; i < count; i++)
-        queries[i] = inserts[i].query;
-    TRY(bind_queries(&run->binding, queries, count, bound, err));
     for (size_t i = 0; i < count; i++) {
+        queries[i] = inserts[i].query;
         writes[i] = (struct write){queries[i], &bound[i], .overwrite = inserts[i].kind != AST_INSERT_INTO};
         TRY((inserts[i].directory ? prepare_directory : prepare_table)(run, &inserts[i], &writes[i], err));
     }
+    TRY(bind_queries(&run->binding, queries, count, bound, err));
+    for (size_t i = 0; i < count; i++)
+        TRY(bind_write(run, &inserts[i], &writes[i], err));
     TRY(bind_finish(&run->binding, bound, count, err));
     return run_writes(run, writes, count, err);
 }

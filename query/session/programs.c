@@ -5,7 +5,6 @@
 #include "query/session/run.h"
 
 #include <fcntl.h>
-
 #include <libgen.h>
 #include <pwd.h>
 #include <signal.h>
@@ -85,6 +84,29 @@ int run_add_file(struct run *run, struct error *err) {
     LIST_EACH (path, &paths)
         TRY(add_file(run, *path, err));
     return paths.count ? 0 : fail(err, EINVAL, "ADD FILE needs a path");
+}
+
+/* Scripts add Hive's own jars for SerDes and handlers that are built in here. */
+static bool is_built_in_jar(const char *path) {
+    static const char *const names[] = {
+        "hive-contrib", "hive-hcatalog-core", "hive-serde", "hive-exec", "hive-hbase-handler",
+        "hbase-",       "zookeeper",          "guava",      "opencsv"};
+    const char *slash = strrchr(path, '/');
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (slice_starts_with(slice_of(slash ? slash + 1 : path), slice_of(names[i])))
+            return true;
+    return false;
+}
+
+int run_add_jar(struct run *run, struct error *err) {
+    struct string_list paths = named_paths(run);
+    LIST_EACH (path, &paths)
+        if (!is_built_in_jar(*path))
+            return fail(err, EOPNOTSUPP,
+                        "ADD JAR is not supported for \"%s\"; Java code cannot run here, but a TEMPORARY MACRO or "
+                        "TRANSFORM with a script can",
+                        *path);
+    return paths.count ? 0 : fail(err, EINVAL, "ADD JAR needs a path");
 }
 
 int run_drop_file(struct run *run, struct error *err) {

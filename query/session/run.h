@@ -166,8 +166,8 @@ struct partition_pointers {
     LIST_OF(const struct partition *);
 };
 
-/* The partitions that a clause picks out, which may leave keys out or compare them. For a table with no keys, one NULL.
- */
+/* The partitions that a clause picks out, which may leave keys out or compare them.
+ * For a table with no keys, one NULL. */
 MUST_CHECK int spec_matches(struct run *run, const struct table *table, const struct ast_partition *spec,
                             struct partition_pointers *out, struct error *err);
 /* For several clauses, of which more than one may pick out a partition. */
@@ -203,6 +203,16 @@ MUST_CHECK int table_check(struct run *run, const struct table *table, struct er
 /* A copy whose lists and properties may be changed. */
 struct table *table_copy(struct arena *arena, const struct table *table);
 
+/* constraints.c */
+void constraints_add(struct run *run, struct table *table, struct ast_column_list columns);
+/* Gives a column's constraints to its new name, or drops them if that is NULL. */
+void constraints_move(struct run *run, struct table *table, const char *from, const char *to);
+/* NULL if the column has no DEFAULT. */
+MUST_CHECK int column_default(struct run *run, const struct table *table, const struct column *column,
+                              struct value *out, struct error *err);
+/* Replaces the sink of the table's rows with one that enforces NOT NULL, if any column has it. */
+MUST_CHECK int constraints_guard(struct run *run, const struct table *table, struct row_sink **sink, struct error *err);
+
 /* query.c */
 MUST_CHECK int run_jobs(struct run *run, struct execute_job *jobs, size_t count, struct error *err);
 
@@ -237,6 +247,9 @@ const char *escaped_text(struct arena *arena, struct slice text, const char *spe
 /* The table's properties, with those that Hive keeps there and we keep apart. */
 struct properties shown_properties(struct arena *arena, const struct table *table);
 
+/* describe.c */
+extern const char *const table_kind_names[]; /* Hive's, by enum table_kind */
+
 /* statistics.c */
 /* Adds to the totals. */
 MUST_CHECK int partition_totals(struct run *run, const struct table *table, const struct partition *partition,
@@ -246,8 +259,8 @@ MUST_CHECK int add_statistics(struct run *run, const struct table *table, const 
                               struct properties *properties, struct error *err);
 
 statement_function run_select, run_insert, run_load;
-statement_function run_set, run_reset, run_show_setting, run_source, run_shell, run_add_file, run_drop_file,
-    run_list_files, run_quit, run_use;
+statement_function run_set, run_set_time_zone, run_reset, run_show_setting, run_source, run_shell, run_add_file,
+    run_drop_file, run_list_files, run_add_jar, run_nothing, run_quit, run_use;
 statement_function run_create_database, run_alter_database, run_drop_database;
 statement_function run_create_table, run_drop_table, run_truncate, run_concatenate;
 statement_function run_create_view, run_alter_view, run_create_macro, run_drop_macro;

@@ -61,6 +61,12 @@ int run_quit(struct run *run, struct error *err) {
     return 0;
 }
 
+int run_nothing(struct run *run, struct error *err) {
+    (void)run;
+    (void)err;
+    return 0;
+}
+
 bool session_has_quit(const struct session *session) {
     return session->has_quit;
 }

@@ -10,9 +10,8 @@
 
 static const struct setting {
     const char *name, *initial;
-    const char
-        *choices; /* separated by "|"; or COUNT; or NULL for any text. With one choice, Hive's others are refused */
-    const char *help;
+    const char *choices; /* separated by "|"; or COUNT; or NULL for any text */
+    const char *help;    /* NULL if the one choice is Hive's default, and its others are refused */
 } settings[] = {
     {"hive.cli.errors.ignore", "false", BOOLEAN, "Whether hivefs sql goes on after a statement fails"},
     {"hive.cli.print.header", "false", BOOLEAN, "Whether the columns' names come before the rows"},
@@ -20,10 +19,13 @@ static const struct setting {
     {"hive.variable.substitute", "true", BOOLEAN, "Whether variables are replaced by their values"},
     {"hive.execution.engine", "tez", "tez|mr|spark", "spark runs queries on Spark; the others mean hivefs itself"},
     {"hive.default.fileformat", "TextFile", "TextFile|SequenceFile", "The format of a table that has no STORED AS"},
+    {"hive.default.fileformat.managed", "none", "none|TextFile|SequenceFile",
+     "Overrides it unless the table is EXTERNAL"},
     {"hive.exec.drop.ignorenonexistent", "true", BOOLEAN,
      "Whether DROP of a missing table, view or partition succeeds"},
     {"hive.exec.dynamic.partition", "true", BOOLEAN, "Whether INSERT may take partition values from its query"},
-    {"hive.exec.dynamic.partition.mode", "nonstrict", "strict|nonstrict", "With strict, the first key must be static"},
+    {"hive.exec.dynamic.partition.mode", "nonstrict", NULL,
+     "With strict, and no other word, the first key must be static"},
     {"hive.exec.max.dynamic.partitions", NULL, COUNT, "The most partitions that one INSERT may write"},
     {"hive.exec.compress.output", NULL, BOOLEAN, "Whether new files are compressed"},
     {CODEC, NULL, NULL, "The Hadoop class that names their compression"},
@@ -36,6 +38,7 @@ static const struct setting {
     {"hive.local.time.zone", "LOCAL", NULL, "The time zone of current_timestamp and unix_timestamp"},
     {"hive.datetime.formatter", "DATETIME", "DATETIME|SIMPLE", "Which of Java's date patterns functions take"},
     {"hive.datetime.formatter.resolver.style", "SMART", "SMART|STRICT|LENIENT", "What becomes of a date like 31 April"},
+    {"hive.strict.timestamp.conversion", "false", BOOLEAN, "Whether a CAST between a number and a time is an error"},
     {"hive.masking.algo", "sha256", "sha256|sha512", "The digest of mask_hash"},
     {"hivefs.strict", "true", BOOLEAN, "Whether losing or changing a value is an error"},
     {"hivefs.threads", NULL, NULL, "How many threads run a statement"},
@@ -57,7 +60,6 @@ static const struct setting {
     {"hive.decode.partition.name", "false", "false"},
     {"hive.display.partition.cols.separately", "true", "true"},
     {"hive.compat", "0.12", "0.12"},
-    {"hive.default.fileformat.managed", "none", "none"},
     {"hive.default.serde", NULL, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"},
     {"hive.script.serde", NULL, "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"},
     {"hive.output.file.extension", NULL, ""},
@@ -84,6 +86,8 @@ static const struct setting *find_setting(const char *name) {
 
 const char *setting_get(const struct session *session, const char *name) {
     const struct setting *setting = find_setting(name = current_name(name));
+    if (strcmp(name, "hive.metastore.warehouse.dir") == 0)
+        return properties_get(&session->settings, name, warehouse_path(session->options.warehouse));
     return properties_get(&session->settings, name, setting ? setting->initial : NULL);
 }
 
@@ -141,6 +145,13 @@ struct properties settings_in_effect(const struct session *session, struct arena
             properties_set(arena, &all, settings[i].name, slice_of(settings[i].initial));
     properties_set_all(arena, &all, &session->settings);
     return all;
+}
+
+int run_set_time_zone(struct run *run, struct error *err) {
+    const char *zone = without_quotes(run->arena, slice_of(run->statement->text));
+    if (!zone[0] || strpbrk(zone, " \t\n"))
+        return fail(err, EINVAL, "SET TIME ZONE takes LOCAL, or one zone in quotes");
+    return setting_put(run->session, "hive.local.time.zone", slice_of(strcasecmp(zone, "local") ? zone : "LOCAL"), err);
 }
 
 int run_reset(struct run *run, struct error *err) {

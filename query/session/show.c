@@ -47,10 +47,10 @@ static int list_tables(struct run *run, struct table_list *tables, struct error 
 int run_show_tables(struct run *run, struct error *err) {
     struct table_list tables = {0};
     TRY(list_tables(run, &tables, err));
-    report_begin(run, "tab_name");
+    report_begin(run, run->statement->detail ? "tab_name table_type" : "tab_name");
     LIST_EACH (table, &tables)
         if ((run->statement->kind == AST_SHOW_TABLES || table->kind == TABLE_VIEW) && is_shown(run, table->name))
-            report_row(run, table->name);
+            report_row(run, table->name, table_kind_names[table->kind]);
     return 0;
 }
 

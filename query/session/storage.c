@@ -149,6 +149,8 @@ int table_check(struct run *run, const struct table *table, struct error *err) {
     TRY(name_check(table->kind == TABLE_VIEW ? "view" : "table", table->name, err));
     TRY(check_columns(run, table, err));
     TRY(check_properties(table, err));
+    LIST_EACH (column, &table->columns)
+        TRY(column_default(run, table, column, &(struct value){0}, err));
     struct file_layout layout;
     return table_has_files(table) ? file_layout_open(run->arena, table, &table->storage, &layout, err) : 0;
 }

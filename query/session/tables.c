@@ -75,7 +75,9 @@ static int define_table(struct run *run, struct table *table, struct bound_query
                             .temporary = statement->temporary,
                             .handler = statement->storage ? statement->storage->handler : NULL,
                             .comment = statement->comment};
-    if (setting_is(run->session, "hive.default.fileformat", "SequenceFile"))
+    bool overridden = !statement->external && !setting_is(run->session, "hive.default.fileformat.managed", "none");
+    if (setting_is(run->session, overridden ? "hive.default.fileformat.managed" : "hive.default.fileformat",
+                   "SequenceFile"))
         table->storage.format = FORMAT_SEQUENCE;
     if (statement->query) {
         TRY(bind_query(&run->binding, statement->query, query, err));
@@ -85,6 +87,10 @@ static int define_table(struct run *run, struct table *table, struct bound_query
             TRY(take_shape_of_other(run, table, err));
         TRY(table_add_columns(run, &table->columns, statement->columns, err));
         TRY(table_add_columns(run, &table->partition_keys, statement->keys, err));
+        constraints_add(run, table, statement->columns);
+        LIST_EACH (key, &statement->keys)
+            if (key->not_null || key->default_text)
+                return fail_at(err, EINVAL, key->name.offset, "a partition key cannot have NOT NULL or DEFAULT");
     }
     TRY(storage_apply(run, statement->storage, statement->row_format, &table->storage, err));
     if (statement->buckets)

@@ -71,6 +71,8 @@ def test_variables(warehouse):
         ("SELECT 1", ["--database", "defualt"], 'did you mean "default"?'),
         ("SELECT 1", ["--format", "xml"], "there is no format"),
         ("CREATE TABLE t (a INT) LOCATION 'hdfs://nn:8020/t'", [], "hivefs.path.map=hdfs://nn:8020="),
+        ("ADD JAR /lib/hive-contrib.jar /lib/my-udfs.jar", [], 'not supported for "/lib/my-udfs.jar"'),
+        ("COMMIT\nDROP TABLE t", [], "syntax error"),
         ("!exit 3", [], "status 3"),
     ],
 )
@@ -92,6 +94,16 @@ def test_settings(warehouse):
         "mapreduce.output.fileoutputformat.compress.type=BLOCK",
         "hivefs.strict=true",
     ]
+
+
+def test_the_preamble_of_a_clusters_script_runs(warehouse):
+    script = """SET ROLE admin; ADD JAR hdfs:///lib/hive-hcatalog-core-3.1.jar; LIST JARS; RELOAD FUNCTIONS;
+        DROP TEMPORARY FUNCTION IF EXISTS f; COMMIT; SET hive.exec.dynamic.partition.mode=nostrict;
+        SET hive.default.fileformat.managed=SequenceFile; SET TIME ZONE 'Asia/Kolkata';
+        CREATE\u3000TABLE p (a STRING) PARTITIONED BY (k INT); INSERT INTO p SELECT from_unixtime(0), 1;
+        SELECT a, '${hiveconf:hive.metastore.warehouse.dir}' FROM p"""
+    assert warehouse.rows(script) == [("1970-01-01 05:30:00", str(warehouse.path))]
+    assert (warehouse.path / "p" / "k=1" / "000000_0").read_bytes().startswith(b"SEQ")
 
 
 def test_the_manual_lists_every_setting():

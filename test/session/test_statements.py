@@ -34,7 +34,11 @@ def test_refusals_name_their_cause_and_change_nothing(tables):
         "INSERT INTO p PARTITION (day='', hour=1) SELECT 1": "is empty",
         "INSERT INTO p PARTITION (day='mon', hour='x') SELECT 1": 'partition key "hour"',
         "INSERT INTO p PARTITION (day, hour=1) SELECT 1, 'mon'": "comes before it",
-        "INSERT INTO p PARTITION (hour, day) SELECT 1, 9, 'mon'": "table's order",
+        "INSERT INTO p PARTITION (hour, day) SELECT 1, 9 AS hour, '1' AS day": "table's order",
+        "INSERT INTO p PARTITION (day='mon') SELECT 1, 9": "all 2 partition keys",
+        "ALTER TABLE p ADD CONSTRAINT k PRIMARY KEY (id)": "add DISABLE",
+        "CREATE TABLE x (a INT DEFAULT 'one')": 'DEFAULT of column "a"',
+        "CREATE TABLE x (a INT) PARTITIONED BY (k INT NOT NULL)": "partition key cannot",
         "INSERT INTO p (id, day) SELECT 1, 'mon'": 'dynamic partition key "hour"',
         f"INSERT OVERWRITE DIRECTORY '{tables.path}/t' SELECT 1": 'belongs to table "t"',
         "ALTER TABLE p DROP PARTITION (day)": "needs a value",
@@ -58,6 +62,56 @@ def test_refusals_name_their_cause_and_change_nothing(tables):
 )
 def test_strictness_can_be_turned_off(tables, how):
     assert tables.rows(f"{how}; INSERT OVERWRITE TABLE t VALUES ('x', 'long'); SELECT * FROM t") == [("NULL", "lon")]
+
+
+def test_dynamic_keys_go_in_the_tables_order_however_they_are_named(tables):
+    script = "INSERT INTO p PARTITION (hour, day) SELECT 4, 'wed', 11; SELECT day, hour FROM p WHERE id = 4"
+    assert tables.rows(script) == [("wed", "11")]
+
+
+def test_defaults_fill_what_an_insert_leaves_out(warehouse):
+    script = """CREATE TABLE c (a INT, b STRING DEFAULT 'x', d DATE DEFAULT current_date(), n INT DEFAULT -1);
+        INSERT INTO c (a) SELECT 1; INSERT INTO c VALUES (2, DEFAULT, NULL, 5), (DEFAULT, 'y', NULL, default);
+        ALTER TABLE c CHANGE b renamed STRING; INSERT INTO c (n, a) VALUES (DEFAULT, 3);
+        SELECT a, renamed, d > '2020-01-01', n FROM c ORDER BY a"""
+    assert warehouse.rows(script) == [
+        ("1", "x", "true", "-1"),
+        ("2", "x", "NULL", "5"),
+        ("3", "x", "true", "-1"),
+        ("NULL", "y", "NULL", "-1"),
+    ]
+
+
+def test_not_null_is_enforced(warehouse):
+    warehouse.run("CREATE TABLE c (a INT NOT NULL, b INT NOT NULL DISABLE); INSERT INTO c VALUES (1, NULL)")
+    warehouse.run(f"DROP TABLE c; {warehouse.run('SHOW CREATE TABLE c').stdout}; INSERT INTO c VALUES (1, NULL)")
+    for insert in ("INTO c (b) VALUES (1)", "OVERWRITE TABLE c SELECT b, a FROM c"):
+        assert 'column "a" is NOT NULL' in warehouse.error(f"INSERT {insert}")
+    script = "ALTER TABLE c REPLACE COLUMNS (a INT); INSERT INTO c VALUES (NULL); SELECT count(*) FROM c"
+    assert column(warehouse, script) == ["2"]
+
+
+def test_an_immutable_table_takes_rows_only_where_it_has_none(tables):
+    tables.run("ALTER TABLE p SET TBLPROPERTIES ('immutable'='true')")
+    insert = "INSERT INTO p PARTITION (day='wed', hour=1) VALUES (4)"
+    tables.run(insert)
+    assert "immutable" in tables.error(insert)
+    assert column(tables, insert.replace("INTO", "OVERWRITE TABLE") + "; SELECT sum(id) FROM p") == ["10"]
+
+
+def test_hints_and_disabled_constraints_change_nothing(tables):
+    script = """ALTER TABLE t SKEWED BY (id) ON (1); ALTER TABLE t NOT SKEWED; ALTER TABLE t UPDATE COLUMNS;
+        ALTER TABLE t ADD CONSTRAINT k PRIMARY KEY (id) DISABLE NOVALIDATE;
+        ALTER TABLE t UPDATE STATISTICS SET ('numRows'='5');
+        CREATE TABLE s (a INT) SKEWED BY (a) ON (1, 2) STORED AS DIRECTORIES STORED AS SEQUENCEFILE;
+        SELECT count(*) FROM t; SHOW EXTENDED TABLES 's|v'"""
+    assert column(tables, script) == ["1", "MANAGED_TABLE", "VIRTUAL_VIEW"]
+
+
+def test_a_delimiter_of_several_characters(warehouse):
+    script = """CREATE TABLE m (a INT, b STRING) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.MultiDelimitSerDe'
+        WITH SERDEPROPERTIES ('field.delim'='~|'); INSERT INTO m VALUES (1, 'a|b'); SELECT * FROM m"""
+    assert warehouse.rows(script) == [("1", "a|b")]
 
 
 def test_a_temporary_table_hides_another_and_ends_with_the_script(tables):

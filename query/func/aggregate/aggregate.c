@@ -1,6 +1,8 @@
 /* count, sum, avg, min and max. A NULL row holds zero, so sums add it like any other and only counts leave it out. */
 #include "query/func/aggregate/aggregate.h"
 
+#include "codec/value/parse.h"
+
 #include <math.h>
 
 static size_t count_present(const struct vector *arg, size_t rows) {
@@ -98,6 +100,15 @@ TOTAL_KERNELS(short_total, int64_t, total->exact += value)
 TOTAL_KERNELS(wide_total, int128, add_wide(total, value))
 TOTAL_KERNELS(real_total, double, total->real += value)
 
+/* Hive's sum, unlike its avg, takes text that is no number for 0. */
+STATE_KERNEL(text_total_update, struct total) {
+    double value;
+    if (parse_double(text_at(call, 0, row), &value))
+        state->real += value;
+    state->count += !null_at(call, 0, row);
+    return 0;
+}
+
 MERGE_KERNEL(exact_total_merge, struct total) {
     add_wide(state, from->exact);
     state->count = (state->count + (from->count & ~OVERFLOWED)) | (from->count & OVERFLOWED);
@@ -142,8 +153,11 @@ static int bind_total(struct binding *binding) {
                          exact_total_finish},
         [LAYOUT_REAL] = {sizeof(struct total), false, real_total_update, real_total_update_one, real_total_merge,
                          real_total_finish},
+        [LAYOUT_TEXT] = {sizeof(struct total), false, text_total_update, NULL, real_total_merge, real_total_finish},
     };
     struct bound_function *bound = binding->bound;
+    if (bound->variant == SUM && type_is_string(binding->args[0].type))
+        bound->arg_types[0] = binding->args[0].type;
     const struct type *type = bound->arg_types[0];
     bound->aggregate = &kernels[type->layout];
     if (type->kind != TYPE_DECIMAL) {
@@ -250,8 +264,8 @@ static int bind_extreme(struct binding *binding) {
 static const struct function functions[] = {
     {"count", "([ANY x, ...])", "The number of rows in which no argument is NULL; count(*) counts all.",
      "count(x)" OF_X, "4", TYPE_BIGINT, .aggregate = &count},
-    {"sum", "(NUMBER x)", "The sum, or NULL if there are no values.", "sum(x)" OF_X, "12", .variant = SUM,
-     .bind = bind_total},
+    {"sum", "(NUMBER x)", "The sum, or NULL if there are no values. Text that is no number counts as 0.", "sum(x)" OF_X,
+     "12", .variant = SUM, .bind = bind_total},
     {"$sum0", "(NUMBER x)", "The sum, or 0 if there are no values.", "`$sum0`(x)" OF_X " WHERE x > 9", "0",
      .variant = SUM_OR_ZERO, .bind = bind_total},
     {"avg", "(NUMBER x)", "The mean.", "avg(x)" OF_X, "3.0", .variant = AVERAGE, .bind = bind_total},

@@ -9,10 +9,20 @@ static struct value keep(const struct call *call, const struct type *type, struc
     return type->layout >= LAYOUT_TEXT ? value_copy(call->arena, type, &value) : value;
 }
 
-STATE_KERNEL(list_update, struct value_list) {
+STATE_KERNEL(list_add, struct value_list) {
     if (!null_at(call, 0, row))
         LIST_PUSH(call->arena, state, keep(call, call->args[0].type, value_at(call, 0, row)));
     return 0;
+}
+
+/* With many groups, the end of each one's values is seldom in the cache. */
+static int list_update(const struct call *call, char *const *groups, size_t offset) {
+    for (size_t row = 0; row < call->rows; row++) {
+        const struct value_list *list = (struct value_list *)(groups[row] + offset);
+        if (list->items)
+            __builtin_prefetch(&list->items[list->count], true);
+    }
+    return list_add(call, groups, offset);
 }
 
 /* An empty list takes over the other's values, with no room to spare, so that it moves them before it adds any. */
@@ -35,15 +45,25 @@ static size_t add_copy(const struct call *call, struct value_set *set, const str
     return position;
 }
 
-STATE_KERNEL(set_update, struct value_set) {
+STATE_KERNEL(set_add, struct value_set) {
     if (!null_at(call, 0, row))
         add_copy(call, state, call->args[0].type, value_at(call, 0, row));
     return 0;
 }
 
+static int set_update(const struct call *call, char *const *groups, size_t offset) {
+    for (size_t row = 0; row < call->rows; row++) {
+        const struct value_set *set = (struct value_set *)(groups[row] + offset);
+        if (set->values) {
+            __builtin_prefetch(&set->values[set->count], true);
+            __builtin_prefetch(&set->hashes[set->count], true);
+        }
+    }
+    return set_add(call, groups, offset);
+}
+
 MERGE_KERNEL(set_merge, struct value_set) {
-    for (size_t i = 0; i < from->count; i++)
-        value_set_add(call->arena, state, call->function->arg_types[0], &from->values[i]);
+    value_set_add_all(call->arena, state, call->function->arg_types[0], from);
 }
 
 STATE_KERNEL(set_finish, struct value_set) {

@@ -1,44 +1,78 @@
 #include "query/func/nested/value_set.h"
 
-enum { MOST_WITHOUT_SLOTS = 8, SLOTS_PER_VALUE = 2 };
+enum { LEAST_CAPACITY = 4, MOST_WITHOUT_SLOTS = 16, SLOTS_PER_VALUE = 2 };
 
-static uint32_t *find_slot(const struct value_set *set, const struct type *type, const struct value *value) {
-    size_t mask = (size_t)set->capacity * SLOTS_PER_VALUE - 1, at = value_hash(type, value) & mask;
-    while (set->slots[at] && !values_equal(type, &set->values[set->slots[at] - 1], value))
-        at = (at + 1) & mask;
-    return &set->slots[at];
+static size_t slot_mask(const struct value_set *set) {
+    return (size_t)set->capacity * SLOTS_PER_VALUE - 1;
 }
 
-size_t value_set_find(const struct value_set *set, const struct type *type, const struct value *value) {
+/* Hashes are compared first, as they lie together and values' text does not. */
+static ALWAYS_INLINE bool is_at(const struct value_set *set, size_t position, const struct type *type,
+                                const struct value *value, uint32_t hash) {
+    return set->hashes[position] == hash && values_equal(type, &set->values[position], value);
+}
+
+static size_t find(const struct value_set *set, const struct type *type, const struct value *value, uint32_t hash) {
     if (set->slots) {
-        uint32_t found = *find_slot(set, type, value);
-        return found ? found - 1 : set->count;
+        for (size_t mask = slot_mask(set), at = hash & mask; set->slots[at]; at = (at + 1) & mask)
+            if (is_at(set, set->slots[at] - 1, type, value, hash))
+                return set->slots[at] - 1;
+        return set->count;
     }
     size_t position = 0;
-    while (position < set->count && !values_equal(type, &set->values[position], value))
+    while (position < set->count && !is_at(set, position, type, value, hash))
         position++;
     return position;
 }
 
-static void grow(struct arena *arena, struct value_set *set, const struct type *type) {
-    size_t capacity;
-    set->values = list_grow(arena, set->values, set->count, &capacity, sizeof *set->values);
-    set->capacity = (uint32_t)capacity;
-    if (capacity <= MOST_WITHOUT_SLOTS)
+static void take_slot(struct value_set *set, uint32_t position) {
+    size_t mask = slot_mask(set), at = set->hashes[position] & mask;
+    while (set->slots[at])
+        at = (at + 1) & mask;
+    set->slots[at] = position + 1;
+}
+
+static void reserve(struct arena *arena, struct value_set *set, size_t more) {
+    if (set->count + more <= set->capacity)
         return;
-    set->slots = ARENA_ARRAY(arena, uint32_t, capacity * SLOTS_PER_VALUE);
-    for (uint32_t i = 0; i < set->count; i++)
-        *find_slot(set, type, &set->values[i]) = i + 1;
+    struct value_set old = *set;
+    for (set->capacity = LEAST_CAPACITY; set->capacity < set->count + more;)
+        set->capacity *= 2;
+    set->values = ARENA_ARRAY(arena, struct value, set->capacity);
+    set->hashes = ARENA_ARRAY(arena, uint32_t, set->capacity);
+    set->slots = set->capacity > MOST_WITHOUT_SLOTS ? ARENA_ARRAY(arena, uint32_t, slot_mask(set) + 1) : NULL;
+    for (uint32_t i = 0; i < set->count; i++) {
+        set->values[i] = old.values[i];
+        set->hashes[i] = old.hashes[i];
+        if (set->slots)
+            take_slot(set, i);
+    }
+}
+
+static size_t add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value,
+                  uint32_t hash) {
+    size_t position = find(set, type, value, hash);
+    if (position < set->count)
+        return position;
+    reserve(arena, set, 1);
+    set->values[position] = *value;
+    set->hashes[position] = hash;
+    if (set->slots)
+        take_slot(set, set->count);
+    return set->count++;
+}
+
+size_t value_set_find(const struct value_set *set, const struct type *type, const struct value *value) {
+    return find(set, type, value, (uint32_t)value_hash(type, value));
 }
 
 size_t value_set_add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value) {
-    size_t position = value_set_find(set, type, value);
-    if (position < set->count)
-        return position;
-    if (set->count == set->capacity)
-        grow(arena, set, type);
-    if (set->slots)
-        *find_slot(set, type, value) = set->count + 1;
-    set->values[set->count] = *value;
-    return set->count++;
+    return add(arena, set, type, value, (uint32_t)value_hash(type, value));
+}
+
+void value_set_add_all(struct arena *arena, struct value_set *set, const struct type *type,
+                       const struct value_set *from) {
+    reserve(arena, set, from->count);
+    for (uint32_t i = 0; i < from->count; i++)
+        add(arena, set, type, &from->values[i], from->hashes[i]);
 }

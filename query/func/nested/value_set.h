@@ -14,7 +14,8 @@ static ALWAYS_INLINE bool values_equal(const struct type *type, const struct val
 
 struct value_set {
     struct value *values;
-    uint32_t *slots; /* positions plus one, by hash; NULL while a search from the start is as fast */
+    uint32_t *hashes; /* of each value */
+    uint32_t *slots;  /* positions plus one, by hash; NULL while a search from the start is as fast */
     uint32_t count, capacity;
 };
 
@@ -22,6 +23,8 @@ struct value_set {
 size_t value_set_find(const struct value_set *set, const struct type *type, const struct value *value);
 /* The value's position, which is the last if it is new. It borrows the value. */
 size_t value_set_add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value);
+void value_set_add_all(struct arena *arena, struct value_set *set, const struct type *type,
+                       const struct value_set *from);
 
 /* A MAP being built, in which a key that comes again keeps its place and takes the new value. */
 struct map_builder {

@@ -1,4 +1,5 @@
 /* Comparisons and truth tests. Every comparison is "equal" or "less", perhaps swapped, perhaps negated. */
+#include "codec/value/cast.h"
 #include "query/func/coercion.h"
 #include "query/func/kernel.h"
 
@@ -139,6 +140,12 @@ ROW_KERNEL(position_among) {
 #define COMPARES(how) TYPE_BOOLEAN, .variant = (how), .bind = bind_comparison
 #define TESTS(kernel, how) TYPE_BOOLEAN, kernel, how, NULLS_PASSED
 
+static int bind_not(struct binding *binding) {
+    binding->bound->arg_types[0] = type_of(TYPE_BOOLEAN);
+    return cast_is_possible(binding->args[0].type, type_of(TYPE_BOOLEAN)) ? 0
+                                                                          : bind_fail_argument(binding, 0, "a boolean");
+}
+
 static const struct function functions[] = {
     {"= ==", "ANY a = ANY b", "Whether a equals b. Text beside a number is read as a DOUBLE.", "'07' = 7", "true",
      COMPARES(0)},
@@ -150,8 +157,8 @@ static const struct function functions[] = {
     {">=", "ANY a >= ANY b", "Whether a is at least b.", "1 >= 2", "false", COMPARES(ORDERED | NEGATED)},
     {"<=> is_not_distinct_from", "ANY a <=> ANY b", "Whether a equals b or both are NULL. Never NULL.", "NULL <=> NULL",
      "true", TESTS(equal_or_both_null, 0), bind_comparable},
-    {"not !", "NOT BOOLEAN a", "The opposite of a.", "NOT true", "false", TYPE_BOOLEAN, test_truth, WANTS_FALSE,
-     NULLS_MASKED},
+    {"not !", "NOT PRIMITIVE a", "The opposite of a, which is cast to BOOLEAN.", "NOT true, NOT 0", "false\ttrue",
+     TYPE_BOOLEAN, test_truth, WANTS_FALSE, NULLS_MASKED, bind_not},
     {"isnull", "(ANY a)", "Whether a is NULL: a IS NULL.", "isnull('')", "false", TESTS(test_null, 0)},
     {"isnotnull", "(ANY a)", "Whether a is not NULL: a IS NOT NULL.", "isnotnull('')", "true",
      TESTS(test_null, NEGATED)},

@@ -129,9 +129,10 @@ Test(parse, errors_point_at_their_cause) {
         {"SELECT (1", "", "\")\" is missing", EINVAL},
         {"SELECT 1 FROM t\n", "SELECT 2", "is a semicolon missing", EINVAL},
         {"", "UPDATE t SET a = 1", "UPDATE is not supported", EOPNOTSUPP},
-        {" ", "add jar /a/b.jar", "ADD JAR is not supported", EOPNOTSUPP},
+        {" ", "dfs -ls /a/*", "DFS is not supported", EOPNOTSUPP},
+        {"SELECT count(*) ", "FILTER (WHERE a)", "put a CASE inside", EOPNOTSUPP},
         {"ALTER TABLE t ", "COMPACT 'major'", "COMPACT is not supported", EOPNOTSUPP},
-        {"CREATE TABLE t (a INT ", "NOT NULL)", "constraint", EOPNOTSUPP},
+        {"CREATE TABLE t (a INT ", "PRIMARY KEY)", "constraint", EOPNOTSUPP},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct ast_statement *statement;
