@@ -1,7 +1,7 @@
 /* The inside of a transaction: the changes that it has noted, and the files that it has staged for them. */
 #pragma once
 
-#include "catalog/txn/commit.h"
+#include "catalog/txn/file_rows.h"
 
 #include <sys/stat.h>
 
@@ -60,6 +60,9 @@ void txn_note(struct txn *txn, struct change change);
 const char *txn_text(struct txn *txn, const char *text);
 /* EINVAL for a table that has no files, or is being read as of the past, or is given without a partition it needs. */
 MUST_CHECK int check_writable(const struct table *table, bool has_partition, struct error *err);
+/* Where a change falls now. A partition that has been dropped since is taken as it was, and an addition brings it back.
+ */
+MUST_CHECK int change_site(struct commit *commit, const struct change *change, struct site *site, struct error *err);
 
 /* Staging. */
 

@@ -1,10 +1,9 @@
 #include "catalog/meta/names.h"
 #include "catalog/txn/change.h"
 #include "catalog/txn/disk.h"
-#include "catalog/txn/file_rows.h"
+#include "catalog/txn/intend.h"
 #include "catalog/txn/listing.h"
 #include "catalog/txn/snapshot_state.h"
-#include "catalog/txn/tree.h"
 
 static struct scope scope_in(const struct table_edit *edit, enum scope_part part) {
     return (struct scope){edit->table->id, part};
@@ -43,7 +42,7 @@ int partition_add(struct commit *commit, struct table_edit *edit, const struct p
         branch_write(commit, edit, partition->name);
     else
         partition_write(commit, edit, partition);
-    return tree_make_directory(commit, edit->table, partition->directory, err);
+    return intend_directory(commit, edit->table, partition->directory, err);
 }
 
 static int make_partition(struct commit *commit, const struct change *change, struct error *err) {
@@ -175,8 +174,7 @@ static int drop_site(struct commit *commit, struct table_edit *edit, const struc
         TRY(site_remove_all(&site, err));
     site_abandon(&site);
     if (drop_takes_directories(edit->table, mode))
-        tree_remove_directory(commit, site.place.path,
-                              site.place.listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
+        intend_removal(commit, site.place.path, site.place.listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
     return 0;
 }
 
@@ -184,7 +182,7 @@ static int drop_site(struct commit *commit, struct table_edit *edit, const struc
 static void prune(struct commit *commit, struct table_edit *edit, const char *branch, int mode) {
     for (; drop_takes_directories(edit->table, mode) && !view_has_branch(&commit->view, edit->table, branch);
          branch = path_parent(commit->arena, branch))
-        tree_remove_directory(commit, path_join(commit->arena, edit->table->directory, branch), STEP_REMOVE_IF_EMPTY);
+        intend_removal(commit, path_join(commit->arena, edit->table->directory, branch), STEP_REMOVE_IF_EMPTY);
 }
 
 int branch_drop(struct commit *commit, struct table_edit *edit, const char *branch, int mode, struct error *err) {
@@ -214,7 +212,7 @@ int branch_drop(struct commit *commit, struct table_edit *edit, const char *bran
     LIST_EACH (name, &emptied)
         prune(commit, edit, *name, mode);
     if (!branch[0] && drop_takes_directories(table, mode))
-        tree_remove_directory(commit, table->directory, table->listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
+        intend_removal(commit, table->directory, table->listed ? STEP_REMOVE_IF_EMPTY : STEP_REMOVE_DIRECTORY);
     return 0;
 }
 

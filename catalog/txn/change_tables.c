@@ -1,9 +1,8 @@
 #include "catalog/meta/names.h"
 #include "catalog/txn/change.h"
 #include "catalog/txn/disk.h"
-#include "catalog/txn/file_rows.h"
+#include "catalog/txn/intend.h"
 #include "catalog/txn/owner.h"
-#include "catalog/txn/tree.h"
 
 static const char *key_of(struct commit *commit, const struct table *table) {
     return table_key(commit->arena, table->temporary ? owner_of_object(table->id) : 0, table->database, table->name);
@@ -50,7 +49,7 @@ static int make_table(struct commit *commit, const struct change *change, struct
         return fail(err, EEXIST, "table \"%s\" already exists", edit->table->name);
     TRY(claim_name(commit, change->table, err));
     write_definition(commit, edit, change->table);
-    return tree_make_directory(commit, change->table, change->table->directory, err);
+    return intend_directory(commit, change->table, change->table->directory, err);
 }
 
 void txn_note_table(struct txn *txn, const struct table *table) {
@@ -127,7 +126,7 @@ static int relocate(struct commit *commit, struct table_edit *edit, const struct
         partition->location = moves ? partition->directory : partition->location;
         partition_write(commit, edit, partition);
     }
-    return tree_make_directory(commit, next, next->directory, err);
+    return intend_directory(commit, next, next->directory, err);
 }
 
 static int make_alteration(struct commit *commit, const struct change *change, struct error *err) {
@@ -152,7 +151,7 @@ static int make_alteration(struct commit *commit, const struct change *change, s
     if (next->listed && (!before->listed || strcmp(before->directory, next->directory) != 0))
         return relocate(commit, edit, next, err);
     write_definition(commit, edit, next);
-    return renamed && !next->listed && table_is_on_disk(next) ? tree_rename_directory(commit, before, next, err) : 0;
+    return renamed && !next->listed && table_is_on_disk(next) ? intend_rename(commit, before, next, err) : 0;
 }
 
 int txn_alter_table(struct txn *txn, const struct table *changed, struct error *err) {
@@ -214,7 +213,7 @@ int database_add(struct commit *commit, const struct database *database, struct 
     TRY(location_accept(commit->view.warehouse, commit->arena, &added.location, err));
     database_complete(commit->view.warehouse, commit->arena, &added);
     write_database(commit, added);
-    return tree_make_directory(commit, NULL, added.directory, err);
+    return intend_directory(commit, NULL, added.directory, err);
 }
 
 static int make_database(struct commit *commit, const struct change *change, struct error *err) {
@@ -269,7 +268,7 @@ static int make_database_drop(struct commit *commit, const struct change *change
         TRY(table_drop(commit, table, DROP_ALL, err));
     commit_kill(commit, DATABASES_SCOPE, name, CATALOG_OWNER);
     commit_expire(commit, CATALOG_OWNER, 0);
-    tree_remove_directory(commit, database->directory, STEP_REMOVE_IF_EMPTY);
+    intend_removal(commit, database->directory, STEP_REMOVE_IF_EMPTY);
     return 0;
 }
 

@@ -1,8 +1,8 @@
 #include "catalog/txn/commit.h"
 
 #include "catalog/txn/disk.h"
+#include "catalog/txn/intend.h"
 #include "catalog/txn/space.h"
-#include "catalog/txn/tree.h"
 
 #include <stdlib.h>
 
@@ -81,7 +81,7 @@ static int make_commit(struct commit *commit, const struct commit_request *reque
     commit->view.commit = ++commit->header.commit;
     TRY(request->make(commit, request->context, err));
     TRY(write_versions(commit, err));
-    TRY(tree_finish(commit, err));
+    TRY(intend_finish(commit, err));
     if (intent_needs_syncs(&commit->intent) || commit->view.commit - warehouse->progress->synced > MAX_UNSYNCED_COMMITS)
         TRY(intents_sync(warehouse, err));
     header_write(&commit->view.store, commit->header);

@@ -24,7 +24,7 @@ struct commit {
     struct map *taken;       /* the staged objects that it takes; only keys matter */
     struct map *left_behind; /* what listing_left_behind gave, by the part of a scope */
 
-    /* See tree.h. */
+    /* See intend.h. */
     struct intent intent;
     struct map *file_steps; /* by path */
     struct map *ready;      /* directories that are known to take new entries */

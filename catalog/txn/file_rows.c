@@ -1,8 +1,8 @@
 #include "catalog/txn/file_rows.h"
 
 #include "catalog/txn/disk.h"
+#include "catalog/txn/intend.h"
 #include "catalog/txn/listing.h"
-#include "catalog/txn/tree.h"
 
 struct site site_of(struct commit *commit, struct table_edit *edit, const struct partition *partition) {
     return (struct site){commit, edit, place_of(commit->view.warehouse, commit->arena, edit->table, partition)};
@@ -20,7 +20,7 @@ static const char *row_name(const struct site *site, const struct data_file *fil
 static const struct data_file *listed_file(struct site *site, const char *name) {
     struct commit *commit = site->commit;
     const struct data_file *row = view_file(&commit->view, &site->place, name);
-    const struct step *step = tree_planned(commit, path_join(commit->arena, site->place.path, name));
+    const struct step *step = intended_step(commit, path_join(commit->arena, site->place.path, name));
     if (step)
         return step->new ? row : NULL;
     struct data_file *found = ARENA_NEW(commit->arena, struct data_file);
@@ -33,6 +33,13 @@ static const struct data_file *listed_file(struct site *site, const char *name) 
 
 const struct data_file *site_file(struct site *site, const char *name) {
     return site->place.listed ? listed_file(site, name) : view_file(&site->commit->view, &site->place, name);
+}
+
+bool site_has_stray(struct site *site, const struct data_file *found) {
+    struct data_file now;
+    return listing_read_one(site->commit->arena, &site->place, found->name, &now) &&
+           now.kept.inode == found->kept.inode && !intended_step(site->commit, now.path) &&
+           !view_has_file_named(&site->commit->view, &site->place, found->name);
 }
 
 int site_files(struct site *site, struct file_list *out, struct error *err) {
@@ -73,8 +80,8 @@ static int64_t object_count(struct commit *commit, uint64_t id, int rows, int li
     }
     store_delete(&commit->view.store, KEY(SPACE_OBJECTS, id));
     seek_index_delete(commit, id);
-    tree_step(commit, (struct step){STEP_DELETE_OBJECT, object.store ? object.store : commit->view.warehouse->objects,
-                                    .old = id});
+    intend_step(commit, (struct step){STEP_DELETE_OBJECT, object.store ? object.store : commit->view.warehouse->objects,
+                                      .old = id});
     return (int64_t)change;
 }
 
@@ -96,7 +103,8 @@ static void count_object(struct site *site, const struct data_file *file, int ro
 static struct row packed_row(struct site *site, struct file_record record, uint64_t birth, uint64_t death) {
     struct coder coder = coder_packing(store_at(site), site->commit->arena);
     code_file(&coder, &record);
-    return (struct row){site->place.scope, slice_of(row_name(site, &record.file)), coder_packed(&coder), birth, death};
+    struct scope scope = record.left_behind ? left_behind_scope(&site->place) : site->place.scope;
+    return (struct row){scope, slice_of(row_name(site, &record.file)), coder_packed(&coder), birth, death};
 }
 
 /* Keeps the table's totals and its index of pieces in step with its live rows. */
@@ -137,7 +145,7 @@ static bool bury(struct site *site, struct file_record record, uint64_t birth) {
 
 int site_add(struct site *site, const struct data_file *file, struct slice seek_index, struct error *err) {
     struct step *step;
-    TRY(tree_file_step(site->commit, &site->place, file->path, &step, err));
+    TRY(intend_file(site->commit, &site->place, file->path, &step, err));
     step->new = file->kept.object;
     struct data_file stale;
     if (!site->place.listed)
@@ -203,7 +211,7 @@ int site_remove(struct site *site, const struct data_file *file, struct error *e
     if (!current)
         return 0;
     struct step *step;
-    TRY(tree_file_step(site->commit, &site->place, current->path, &step, err));
+    TRY(intend_file(site->commit, &site->place, current->path, &step, err));
     if (site->place.listed) {
         /* Under the id by which readers that listed it when this transaction did will look for it. */
         struct data_file displaced = *current;

@@ -15,6 +15,8 @@ struct site site_of(struct commit *commit, struct table_edit *edit, const struct
 const struct data_file *site_file(struct site *site, const char *name);
 /* That version of a file as it now is, or NULL if it has been removed or replaced. */
 const struct data_file *site_version(struct site *site, const struct data_file *file);
+/* Whether a file that was found in a managed directory is still there, and still no business of the catalog's. */
+bool site_has_stray(struct site *site, const struct data_file *found);
 /* All that it now has. */
 MUST_CHECK int site_files(struct site *site, struct file_list *out, struct error *err);
 

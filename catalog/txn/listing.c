@@ -92,11 +92,11 @@ struct left_file {
 
 struct map *listing_left_behind(struct view *view, const struct place *place) {
     struct map *files = map_in(view->arena);
-    for (struct row_scan scan = rows_scan_dead(place->scope, SLICE(""), 0); rows_next(&view->store, &scan);) {
+    for (struct row_scan scan = rows_scan_dead(left_behind_scope(place), SLICE(""), 0);
+         rows_next(&view->store, &scan);) {
         struct file_record record = view_file_of_row(view, place, &scan.row);
         struct left_file left = {record.file, scan.row.birth};
-        if (record.left_behind)
-            *map_put(files, scan.row.name) = arena_copy(view->arena, &left, sizeof left);
+        *map_put(files, scan.row.name) = arena_copy(view->arena, &left, sizeof left);
     }
     return files;
 }
@@ -138,10 +138,9 @@ static void take_from_history(struct correction *correction, struct data_file fi
 }
 
 /* The dead come after the live, so a file that hivefs has since replaced is first hidden, then brought back. */
-static void correct(struct correction *correction, struct slice prefix) {
+static void correct(struct correction *correction, struct scope scope, struct slice prefix) {
     struct view *view = correction->view;
-    for (struct row_scan scan = rows_scan(correction->place->scope, prefix, correction->commit);
-         rows_next(&view->store, &scan);) {
+    for (struct row_scan scan = rows_scan(scope, prefix, correction->commit); rows_next(&view->store, &scan);) {
         struct file_record record = view_file_of_row(view, correction->place, &scan.row);
         struct data_file *found = map_get(correction->files, scan.row.name);
         bool on_disk = found && found->kept.arrived && listing_matches(&record.file, found);
@@ -207,7 +206,8 @@ int listing_files(struct view *view, const struct place *place, const char *show
         *map_put(correction.files, slice_of(file->name)) = file;
 
     TRY(view_begin(view, err));
-    correct(&correction, stem);
+    correct(&correction, place->scope, stem);
+    correct(&correction, left_behind_scope(place), stem);
     int64_t end = place->table->as_of ? end_of_version(view, place->table->id, place->table->as_of) : INT64_MAX;
     TRY(view_end(view, 0, err));
 

@@ -18,6 +18,9 @@ static const char *note_path(const struct warehouse *warehouse, struct arena *ar
 
 static int become_owner(struct warehouse *warehouse, struct arena *arena, struct error *err) {
     enum { ATTEMPTS = 100 };
+    /* Made only now, as some ways of copying a warehouse leave out empty directories. */
+    TRY(disk_make_directories(arena, warehouse->objects, 0700, err));
+    TRY(disk_make_directories(arena, notes_directory(warehouse, arena), 0700, err));
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         uint64_t owner = owner_of_object(random_number());
         const char *note = note_path(warehouse, arena, owner);

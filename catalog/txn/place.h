@@ -55,6 +55,11 @@ struct place place_of(const struct warehouse *warehouse, struct arena *arena, co
 const char *store_of(const struct warehouse *warehouse, struct arena *arena, const struct table *table,
                      const struct partition *partition);
 
+/* Where the dead rows of the files that were left behind in a listed directory lie. */
+static inline struct scope left_behind_scope(const struct place *place) {
+    return (struct scope){place->scope.owner, place->scope.part ^ 1};
+}
+
 /* A temporary table's files are only objects, unless it has a location. */
 static inline bool table_is_on_disk(const struct table *table) {
     return table_has_files(table) && (!table->temporary || table->listed);

@@ -9,9 +9,10 @@ struct snapshot {
     uint64_t commit;
     int64_t taken;
 
-    pthread_mutex_t mutex; /* guards the rest */
-    struct arena arena;    /* holds the pins */
-    struct map *listings;  /* from a scope to its struct file_list; NULL unless they are remembered */
+    pthread_mutex_t mutex;  /* guards the rest */
+    struct arena arena;     /* holds the pins */
+    struct map *listings;   /* from a scope to its struct file_list; NULL unless they are remembered */
+    struct map *misspelled; /* from a table's directory to what misspelled_partitions found there */
 };
 
 struct pin {
@@ -34,6 +35,7 @@ static int pin_commit(struct snapshot *snapshot, uint64_t commit, struct error *
 
 void snapshot_unpin(struct snapshot *snapshot) {
     arena_reset(&snapshot->arena);
+    snapshot->misspelled = map_in(&snapshot->arena);
     if (snapshot->listings)
         snapshot_remember_listings(snapshot);
 }
@@ -152,11 +154,45 @@ bool table_discovers_partitions(const struct table *table) {
            slice_is_word(slice_of(properties_get(&table->properties, "discover.partitions", "")), "true");
 }
 
+/* The directories that spell their partitions otherwise than Hive does. Finding them means reading the whole tree. */
+static int misspelled_partitions(struct snapshot *snapshot, const struct table *table, struct partition_list **out,
+                                 struct error *err) {
+    *out = map_get(snapshot->misspelled, slice_of(table->directory));
+    if (*out)
+        return 0;
+    struct partition_list all = {0};
+    TRY(listing_partitions(&snapshot->arena, table, "", false, &all, err));
+    *map_put(snapshot->misspelled, slice_of(table->directory)) = *out =
+        ARENA_NEW(&snapshot->arena, struct partition_list);
+    LIST_EACH (partition, &all)
+        if (partition->location)
+            LIST_PUSH(&snapshot->arena, *out, *partition);
+    return 0;
+}
+
+static int discover_at(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *branch,
+                       struct partition_list *out, struct error *err) {
+    TRY(listing_partitions(arena, table, branch, false, out, err));
+    if (out->count || !strchr(branch, '='))
+        return 0;
+    struct partition_list *misspelled;
+    pthread_mutex_lock(&snapshot->mutex);
+    int code = misspelled_partitions(snapshot, table, &misspelled, err);
+    pthread_mutex_unlock(&snapshot->mutex);
+    TRY(code);
+    LIST_EACH (partition, misspelled) {
+        const char *spelling = path_inside(partition->location, table->directory);
+        if (path_inside(partition->name, branch))
+            TRY(listing_partitions(arena, table, arena_string(arena, slice_of(spelling)), false, out, err));
+    }
+    return 0;
+}
+
 int snapshot_partitions(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *branch,
                         struct partition_list *out, struct error *err) {
     struct partition_list discovered = {0};
     if (table_discovers_partitions(table))
-        TRY(listing_partitions(arena, table, branch, false, &discovered, err));
+        TRY(discover_at(snapshot, arena, table, branch, &discovered, err));
     struct view view;
     TRY(begin(snapshot, arena, &view, err));
     *out = (struct partition_list){0};
@@ -168,19 +204,6 @@ int snapshot_partitions(struct snapshot *snapshot, struct arena *arena, const st
     return view_end(&view, 0, err);
 }
 
-/* The directory is looked for under Hive's spelling first, as any other means reading the whole tree. */
-static int discover_at(struct arena *arena, const struct table *table, const char *branch, struct partition_list *out,
-                       struct error *err) {
-    struct partition_list all = {0};
-    TRY(listing_partitions(arena, table, branch, false, out, err));
-    if (!out->count && strchr(branch, '='))
-        TRY(listing_partitions(arena, table, "", false, &all, err));
-    LIST_EACH (partition, &all)
-        if (path_inside(partition->name, branch))
-            LIST_PUSH(arena, out, *partition);
-    return 0;
-}
-
 int snapshot_partition(struct snapshot *snapshot, struct arena *arena, const struct table *table, const char *name,
                        const struct partition **out, struct error *err) {
     struct view view;
@@ -189,7 +212,7 @@ int snapshot_partition(struct snapshot *snapshot, struct arena *arena, const str
     TRY(view_end(&view, 0, err));
     struct partition_list discovered = {0};
     if (!*out && table_discovers_partitions(table))
-        TRY(discover_at(arena, table, name, &discovered, err));
+        TRY(discover_at(snapshot, arena, table, name, &discovered, err));
     if (discovered.count && strcmp(discovered.items->name, name) == 0)
         *out = discovered.items;
     return *out ? 0 : fail_no_partition(err, table, name);
@@ -207,7 +230,7 @@ int snapshot_branches(struct snapshot *snapshot, struct arena *arena, const stru
     TRY(view_end(&view, 0, err));
     struct partition_list discovered = {0};
     if ((out || !exists) && table_discovers_partitions(table))
-        TRY(discover_at(arena, table, branch, &discovered, err));
+        TRY(discover_at(snapshot, arena, table, branch, &discovered, err));
     if (!exists && !discovered.count)
         return fail_no_partition(err, table, branch);
     if (!out)

@@ -77,8 +77,6 @@ static int create_catalog(struct warehouse *warehouse, struct arena *arena, stru
     if (objects.count)
         return fail(err, EIO, "the catalog \"%s\" is lost; see hivefs-durability(7) for how to adopt the files again",
                     warehouse->catalog);
-    TRY(disk_make_directories(arena, warehouse->objects, 0700, err));
-    TRY(disk_make_directories(arena, path_join(arena, warehouse->state, "owners"), 0700, err));
     struct string_list names = {.items = (const char *[]){warehouse->state, warehouse->root}, .count = 2};
     TRY(disk_sync_all(&names, err));
     return commit_run(warehouse, &(struct commit_request){.make = make_first_commit}, err);

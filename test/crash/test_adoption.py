@@ -75,3 +75,7 @@ def test_discovery_shows_new_directories_at_once(warehouse):
     (warehouse.path / "t/p=1").mkdir()
     (warehouse.path / "t/p=1/f").write_text("1\n")
     assert warehouse.rows("INSERT INTO t VALUES (2, 1); SELECT p, sum(v) FROM t GROUP BY p") == [("1", "3")]
+    (warehouse.path / "t/P=2").mkdir()
+    (warehouse.path / "t/P=2/f").write_text("4\n")
+    assert warehouse.rows("INSERT INTO t VALUES (5, 2); SELECT sum(v) FROM t WHERE p = 2") == [("9",)]
+    assert sorted(os.listdir(warehouse.path / "t")) == ["P=2", "p=1"]

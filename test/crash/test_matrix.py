@@ -4,6 +4,7 @@ import functools
 import itertools
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -124,7 +125,7 @@ CASES = [("managed", name) for name in {**OPERATIONS, **MANAGED_OPERATIONS}] + [
 
 @pytest.mark.parametrize("fault", ["fail", "kill", "power loss"])
 @pytest.mark.parametrize(("kind", "name"), CASES)
-def test_a_fault_at_any_call_leaves_the_old_tables_or_the_new(tmp_path, record_property, kind, name, fault):
+def test_a_fault_at_any_call_leaves_the_old_tables_or_the_new(tmp_path, kind, name, fault):
     operation, changes = {**OPERATIONS, **MANAGED_OPERATIONS}[name]
     if operation.startswith("!") and not os.access("/dev/fuse", os.R_OK | os.W_OK):
         pytest.skip("/dev/fuse is not available")
@@ -133,4 +134,24 @@ def test_a_fault_at_any_call_leaves_the_old_tables_or_the_new(tmp_path, record_p
     assert faults >= 4
     for seed in range(int(os.environ.get("HIVEFS_POWER_SEEDS", "1")) if fault == "power loss" else 0):
         faults += trial.run_all(fault, luck=functools.partial(random.Random(seed).getrandbits, 1))
-    record_property("faults", faults)
+    print(faults, "faults")
+
+
+def test_a_commit_whose_directory_has_gone_waits_for_it_or_is_given_up(tmp_path):
+    trial = Trial(tmp_path, "external", *OPERATIONS["overwrite"])
+    away = tmp_path / "away"
+    for call in itertools.count(1):
+        copy_with_links(trial.template, trial.root)
+        assert not trial.run_statement("kill", call)[0] and trial.faults.disarm()
+        trial.tables.rename(away)
+        if "recorded but not finished" in trial.warehouse.run("CREATE TABLE c (v INT)", check=False).stderr:
+            break
+        shutil.rmtree(away)
+    stranded = Warehouse(shutil.copytree(trial.warehouse.path, tmp_path / "stranded"))
+    assert "repaired" in run(HIVEFS, "fsck", "-w", stranded.path, "--repair").stdout
+    stranded.run("CREATE TABLE c (v INT)")
+
+    shutil.rmtree(trial.tables, ignore_errors=True)
+    away.rename(trial.tables)
+    trial.warehouse.run("CREATE TABLE c (v INT)")
+    assert rows_by_partition(trial.tables) == trial.new

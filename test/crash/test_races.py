@@ -76,7 +76,7 @@ def resources(pid):
     return int(memory[1]), len(os.listdir(f"/proc/{pid}/fd"))
 
 
-def test_the_daemon_stays_flat_under_a_long_load(start_workload, record_property):
+def test_the_daemon_stays_flat_under_a_long_load(start_workload):
     workload, seconds = start_workload(), size("HIVEFS_SOAK_SECONDS", 0)
     samples, end = [], time.monotonic() + seconds
     while len(samples) < 6 or time.monotonic() < end:
@@ -91,7 +91,7 @@ def test_the_daemon_stays_flat_under_a_long_load(start_workload, record_property
     (memory, descriptors), (memory_after, descriptors_after) = (
         map(statistics.median_low, zip(*part, strict=True)) for part in (samples[third : 2 * third], samples[-third:])
     )
-    record_property("KiB and descriptors", (len(samples), memory, memory_after, descriptors, descriptors_after))
+    print("KiB and descriptors:", samples[:: max(len(samples) // 20, 1)])
     assert descriptors_after <= descriptors + 4
     if seconds:  # a short run ends before the daemon's caches have filled
         assert memory_after <= memory * 1.1 + 1024

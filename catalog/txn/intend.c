@@ -1,4 +1,4 @@
-#include "catalog/txn/tree.h"
+#include "catalog/txn/intend.h"
 
 #include "catalog/txn/disk.h"
 #include "catalog/txn/owner.h"
@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-struct step *tree_step(struct commit *commit, struct step step) {
+struct step *intend_step(struct commit *commit, struct step step) {
     struct step *planned = arena_copy(commit->arena, &step, sizeof step);
     struct intent *intent = &commit->intent;
     LIST_PUSH(commit->arena, intent, planned);
@@ -18,7 +18,12 @@ struct step *tree_step(struct commit *commit, struct step step) {
     return planned;
 }
 
-struct step *tree_planned(struct commit *commit, const char *path) {
+struct step *intend_attributes(struct commit *commit, enum step_kind kind, const struct data_file *file) {
+    return intend_step(commit, (struct step){kind, .old = file->kept.object, .new = mode_on_disk(false, file->mode),
+                                             .number = (uint64_t)file->mtime});
+}
+
+struct step *intended_step(struct commit *commit, const char *path) {
     return map_get(commit->file_steps, slice_of(path));
 }
 
@@ -43,7 +48,7 @@ static int prepare(struct commit *commit, const char *path, bool for_writing, co
         TRY(prepare(commit, path_parent(commit->arena, path), true, store, err));
         void **planned = map_put(commit->new_directories, slice_of(path));
         if (!*planned)
-            *planned = tree_step(commit, (struct step){STEP_MAKE_DIRECTORY, path});
+            *planned = intend_step(commit, (struct step){STEP_MAKE_DIRECTORY, path});
         return 0;
     }
     if (!S_ISDIR(status.st_mode))
@@ -61,7 +66,7 @@ static void keep_directory(struct commit *commit, const char *path) {
         map_remove(commit->removals_by_path, slice_of(path));
 }
 
-int tree_make_directory(struct commit *commit, const struct table *table, const char *path, struct error *err) {
+int intend_directory(struct commit *commit, const struct table *table, const char *path, struct error *err) {
     if (table && !table_is_on_disk(table))
         return 0;
     keep_directory(commit, path);
@@ -81,24 +86,24 @@ static int prepare_place(struct commit *commit, const struct place *place, const
     return prepare(commit, directory, true, place->store, err);
 }
 
-int tree_file_step(struct commit *commit, const struct place *place, const char *path, struct step **out,
-                   struct error *err) {
+int intend_file(struct commit *commit, const struct place *place, const char *path, struct step **out,
+                struct error *err) {
     if (!table_is_on_disk(place->table) && !place->listed) {
         *out = ARENA_NEW(commit->arena, struct step);
         return 0;
     }
     TRY(check_length(path, err));
     TRY(prepare_place(commit, place, path_parent(commit->arena, path), err));
-    *out = tree_planned(commit, path);
+    *out = intended_step(commit, path);
     if (*out && (*out)->kind != STEP_SET_ASIDE)
         return 0;
-    *out = tree_step(commit,
-                     place->listed ? (struct step){STEP_SWAP, path, place->store} : (struct step){STEP_LINK, path});
+    *out = intend_step(commit,
+                       place->listed ? (struct step){STEP_SWAP, path, place->store} : (struct step){STEP_LINK, path});
     *map_put(commit->file_steps, slice_of(path)) = *out;
     return 0;
 }
 
-void tree_remove_directory(struct commit *commit, const char *path, enum step_kind how) {
+void intend_removal(struct commit *commit, const char *path, enum step_kind how) {
     struct step *step = arena_copy(commit->arena, &(struct step){how, path}, sizeof *step);
     *map_put(commit->removals_by_path, slice_of(path)) = step;
     LIST_PUSH(commit->arena, &commit->removals, step);
@@ -112,7 +117,7 @@ static void plan_removals(struct commit *commit) {
     commit->removals_by_path = map_in(commit->arena);
 }
 
-int tree_rename_directory(struct commit *commit, const struct table *from, const struct table *to, struct error *err) {
+int intend_rename(struct commit *commit, const struct table *from, const struct table *to, struct error *err) {
     struct string_list strangers = {0};
     TRY(check_confined(commit, from, from->directory, err));
     TRY(check_confined(commit, to, to->directory, err));
@@ -126,12 +131,12 @@ int tree_rename_directory(struct commit *commit, const struct table *from, const
     plan_removals(commit);
     struct stat status = {0};
     lstat(from->directory, &status);
-    tree_step(commit, (struct step){STEP_RENAME_DIRECTORY, to->directory, from->directory, .number = status.st_ino});
+    intend_step(commit, (struct step){STEP_RENAME_DIRECTORY, to->directory, from->directory, .number = status.st_ino});
     commit->file_steps = map_in(commit->arena);
     return 0;
 }
 
-int tree_finish(struct commit *commit, struct error *err) {
+int intend_finish(struct commit *commit, struct error *err) {
     plan_removals(commit);
     const char *root = commit->view.warehouse->root, *elsewhere = NULL;
     uint64_t directories[2] = {0}, names[2] = {0}; /* in the warehouse, and outside it */
