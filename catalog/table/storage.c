@@ -1,5 +1,6 @@
 #include "catalog/table/storage.h"
 
+#include "codec/base/utf8.h"
 #include "codec/value/cast.h"
 
 enum { MAX_SKIPPED_LINES = 1000000 };
@@ -42,10 +43,24 @@ int table_is_strict(const struct table *table, const struct properties *settings
     return 0;
 }
 
+/* Where Hive's directories differ from its CAST to STRING. */
+static struct slice respell(struct arena *arena, const struct type *type, struct value value, struct slice text) {
+    if (type->kind == TYPE_BOOLEAN)
+        return value.boolean ? SLICE("true") : SLICE("false");
+    if (type->kind == TYPE_CHAR && text.size)
+        return slice_of(arena_printf(arena, "%.*s%*s", SLICE_ARGS(text), (int)(type->length - utf8_length(text)), ""));
+    if (type->kind == TYPE_DECIMAL && type->scale) {
+        while (text.data[text.size - 1] == '0')
+            text.size--;
+        text.size -= text.data[text.size - 1] == '.';
+    }
+    return text;
+}
+
 int partition_value_text(struct arena *arena, const struct type *type, struct value value, struct slice *text,
                          struct error *err) {
     struct value spelled;
     TRY(cast_value(arena, type, value, type_of(TYPE_STRING), CAST_LENIENT, &spelled, err));
-    *text = spelled.null ? SLICE("") : spelled.text;
+    *text = spelled.null ? SLICE("") : respell(arena, type, value, spelled.text);
     return 0;
 }

@@ -36,6 +36,14 @@ static void sort_for_buckets(struct arena *arena, const struct table *table, str
     query->plan = sort;
 }
 
+/* A bucket is chosen by a value, not its text, and a directory spells a DECIMAL without its last zeros. */
+static bool writer_takes_text(const struct table *table) {
+    LIST_EACH (key, &table->partition_keys)
+        if (key->type->kind == TYPE_DECIMAL)
+            return false;
+    return table_has_files(table) && table->storage.serde == SERDE_DELIMITED && !table->bucketing.count;
+}
+
 /* `names` says which column each of the query's is for; if it is empty, they go by position. */
 static int bind_to_table(struct run *run, struct write *write, struct ast_name_list names, struct error *err) {
     const struct table *table = write->table;
@@ -67,8 +75,7 @@ static int bind_to_table(struct run *run, struct write *write, struct ast_name_l
                                                                    : ", as PARTITION gives its keys");
     TRY(bind_targets(&run->binding, write->bound, &targets, err));
     sort_for_buckets(run->arena, table, write->bound);
-    write->bound->sink_takes_text =
-        table_has_files(table) && table->storage.serde == SERDE_DELIMITED && !table->bucketing.count;
+    write->bound->sink_takes_text = writer_takes_text(table);
     return 0;
 }
 

@@ -3,6 +3,8 @@
 #include "catalog/load/load.h"
 #include "catalog/meta/mountpoint.h"
 #include "catalog/meta/scratch.h"
+#include "catalog/table/storage.h"
+#include "codec/value/parse.h"
 #include "query/session/run.h"
 
 #include <dirent.h>
@@ -38,6 +40,19 @@ static int is_data_entry(const struct dirent *entry) {
 
 static int add_path(struct search *search, const char *path, const char *partition, int depth, struct error *err);
 
+/* So that hour=09 goes where INSERT puts hour 9. The loader refuses a value that does not suit its key. */
+static int respell_last(struct arena *arena, const struct table *table, struct string_list *values, struct error *err) {
+    const struct type *type = table->partition_keys.items[values->count - 1].type;
+    const char **last = &values->items[values->count - 1];
+    struct value value;
+    struct slice text;
+    if (!*last || parse_primitive(type, slice_of(*last), &value) != READ_EXACT)
+        return 0;
+    TRY(partition_value_text(arena, type, value, &text, err));
+    *last = arena_string(arena, text);
+    return 0;
+}
+
 /* A directory named key=value stands for that partition, as it does on the mount. */
 static int add_entry(struct search *search, const char *path, const char *partition, int depth, struct error *err) {
     struct arena *arena = search->run->arena;
@@ -49,6 +64,7 @@ static int add_entry(struct search *search, const char *path, const char *partit
         const char *deeper = partition[0] ? arena_printf(arena, "%s/%s", partition, name) : name;
         if (partition_name_parse(arena, search->table, deeper, &values, err))
             return fail_within(err, "could not load \"%s\"", path);
+        TRY(respell_last(arena, search->table, &values, err));
         partition = partition_name(arena, search->table, values.items, values.count);
     }
     return add_path(search, path, partition, depth, err);

@@ -1,5 +1,6 @@
 /* PARTITION clauses. */
-#include "codec/value/print.h"
+#include "catalog/table/storage.h"
+#include "codec/value/cast.h"
 #include "query/session/run.h"
 
 #include <ctype.h>
@@ -52,11 +53,12 @@ static int items_by_key(struct run *run, const struct table *table, const struct
     return 0;
 }
 
-static void append_level(struct arena *arena, struct buffer *name, const struct column *key, struct value value) {
-    struct buffer *text = buffer_in(arena);
-    if (!value.null)
-        value_print(text, key->type, &value);
-    partition_name_append(name, key->name, buffer_slice(text));
+static int append_level(struct arena *arena, struct buffer *name, const struct column *key, struct value value,
+                        struct error *err) {
+    struct slice text;
+    TRY(partition_value_text(arena, key->type, value, &text, err));
+    partition_name_append(name, key->name, text);
+    return 0;
 }
 
 int spec_fixed_keys(struct run *run, const struct table *table, const struct ast_partition *spec,
@@ -74,7 +76,7 @@ int spec_fixed_keys(struct run *run, const struct table *table, const struct ast
                            "partition key \"%s\" has a value, so \"%s\", which comes before it, needs one too",
                            keys[i].name, keys[out->count].name);
         TRY(key_value(run, &keys[i], items[i]->value, &out->values[out->count++], err));
-        append_level(run->arena, name, &keys[i], out->values[i]);
+        TRY(append_level(run->arena, name, &keys[i], out->values[i], err));
     }
     out->name = arena_string(run->arena, buffer_slice(name));
     return 0;
@@ -146,7 +148,7 @@ static int common_branch(struct run *run, const struct table *table, const struc
             strcmp(item->comparison, "=") != 0)
             break;
         TRY(key_value(run, key, item->value, &value, err));
-        append_level(run->arena, name, key, value);
+        TRY(append_level(run->arena, name, key, value, err));
     }
     *out = arena_string(run->arena, buffer_slice(name));
     return 0;

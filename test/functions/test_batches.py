@@ -1,5 +1,6 @@
 """An answer does not depend on the other rows of its batch, nor on how an aggregate's states were merged."""
 
+import json
 import random
 
 import pytest
@@ -75,3 +76,10 @@ def test_a_sliding_frame_gives_what_a_group_of_its_rows_gives(table):
     for of_frame, of_group in zip(sliding[39::40], grouped, strict=True):
         for call, got, wanted in zip(AGGREGATES, of_frame, of_group, strict=False):
             assert got == wanted or float(got) == pytest.approx(float(wanted)), call
+
+
+def test_percentile_approx_of_more_values_than_it_keeps(warehouse):
+    numbers = "(SELECT posexplode(split(space(2999), ' ')) AS (n, blank))"
+    query = f"SELECT percentile_approx(a.n * 3000 + b.n, array(0.1, 0.99)) FROM {numbers} a, {numbers} b"
+    ((answer,),) = warehouse.rows(query)
+    assert json.loads(answer) == pytest.approx([900_000, 8_910_000], abs=9000)

@@ -69,6 +69,22 @@ def test_dynamic_keys_go_in_the_tables_order_however_they_are_named(tables):
     assert tables.rows(script) == [("wed", "11")]
 
 
+def test_every_statement_spells_a_partition_as_hive_does(warehouse, tmp_path):
+    (tmp_path / "a.csv").write_text("4,TRUE,20.0,a\n")
+    below = tmp_path / "in" / "b=TRUE" / "x=020" / "c=a"
+    below.mkdir(parents=True)
+    (below / "b.csv").write_text("5\n")
+    script = f"""CREATE TABLE k (id INT) PARTITIONED BY (b BOOLEAN, x DECIMAL(4,1), c CHAR(2))
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
+        ALTER TABLE k ADD PARTITION (b='TRUE', x='20.0', c='a');
+        INSERT INTO k PARTITION (b=true, x=20, c='a ') VALUES (1);
+        INSERT INTO k VALUES (2, true, 20.0, 'a');
+        CREATE TABLE copy AS SELECT * FROM k; INSERT INTO k SELECT * FROM copy;
+        LOAD DATA LOCAL INPATH '{tmp_path}/a.csv' INTO TABLE k; LOAD DATA LOCAL INPATH '{tmp_path}/in' INTO TABLE k;
+        SHOW PARTITIONS k; SELECT sum(id) FROM k WHERE b AND x = 20 AND c = 'a'"""
+    assert warehouse.rows(script) == [("b=true/x=20/c=a ",), ("15",)]
+
+
 def test_defaults_fill_what_an_insert_leaves_out(warehouse):
     script = """CREATE TABLE c (a INT, b STRING DEFAULT 'x', d DATE DEFAULT current_date(), n INT DEFAULT -1);
         INSERT INTO c (a) SELECT 1; INSERT INTO c VALUES (2, DEFAULT, NULL, 5), (DEFAULT, 'y', NULL, default);

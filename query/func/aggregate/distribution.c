@@ -1,4 +1,4 @@
-/* Percentiles, which keep every value and select among them at the end, and histograms, which keep only their bins. */
+/* Percentiles, which keep values and select among them at the end, and histograms, which keep only their bins. */
 #include "codec/value/cast.h"
 #include "query/func/aggregate/aggregate.h"
 #include "query/func/number/java_random.h"
@@ -14,17 +14,42 @@ struct percentiles {
 
 struct sample {
     LIST_OF(double);
+    uint64_t halvings; /* each value had one chance in 2^halvings of being kept */
+    uint64_t random;
 };
+
+/* An estimate keeps no more. Its rank is then typically within 0.03% of the true one. */
+enum { MOST_SAMPLED = 1 << 23 };
+
+static void halve(struct sample *sample) {
+    size_t kept = 0;
+    LIST_EACH (value, sample) {
+        sample->items[kept] = *value;
+        kept += java_random_bits(&sample->random, 1);
+    }
+    sample->count = kept;
+    sample->halvings++;
+}
+
+/* Offers a value that has come through so many halvings already. */
+static ALWAYS_INLINE void offer(const struct call *call, struct sample *sample, double value, uint64_t halvings) {
+    if (UNLIKELY(sample->count == MOST_SAMPLED && call->function->variant == BY_HISTOGRAM))
+        halve(sample);
+    if (sample->halvings == halvings || !java_random_bits(&sample->random, sample->halvings - halvings))
+        LIST_PUSH(call->arena, sample, value);
+}
 
 STATE_KERNEL(sample_update, struct sample) {
     if (!null_at(call, 0, row))
-        LIST_PUSH(call->arena, state, real_at(call, 0, row));
+        offer(call, state, real_at(call, 0, row), 0);
     return 0;
 }
 
 MERGE_KERNEL(sample_merge, struct sample) {
+    while (state->halvings < from->halvings)
+        halve(state);
     LIST_EACH (value, from)
-        LIST_PUSH(call->arena, state, *value);
+        offer(call, state, *value, from->halvings);
 }
 
 static ALWAYS_INLINE bool is_below(double a, double b) {
@@ -225,7 +250,8 @@ static const struct function functions[] = {
      "As percentile_cont, taking the later value where that one interpolates.", "percentile_disc(x, 0.75)" OF_X, "7.0",
      PERCENTILE(DISCRETE)},
     {"percentile_approx", "(DOUBLE x, constant ANY fraction [, constant INT bins])",
-     "Hive's estimate of a percentile, as it is with a bin for every value, whatever bins says.",
+     "Hive's estimate of a percentile, as it is with a bin for every value, whatever bins says. Past 8 million values "
+     "it works from a random sample.",
      "percentile_approx(x, 0.5)" OF_X, "1.5", PERCENTILE(BY_HISTOGRAM)},
     {"histogram_numeric", "(DOUBLE x, constant INT bins)", "The centres (x) and heights (y) of so many uneven bins.",
      "histogram_numeric(x, 2).y" OF_X, "[3.0,1.0]", .bind = bind_histogram, .aggregate = &histogram},
