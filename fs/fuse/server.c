@@ -19,6 +19,7 @@ static void on_init(void *data, struct fuse_conn_info *connection) {
     connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_HANDLE_KILLPRIV);
     connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
     connection->max_background = MAX_BACKGROUND;
+    connection->max_write = TREE_IO_BYTES;
 }
 
 static void on_signal(int number) {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { BLOCK_BYTES = 512, PREFERRED_IO_BYTES = 256 * KIB };
+enum { BLOCK_BYTES = 512 };
 
 int64_t catalog_time_of(struct timespec time) {
     return time_of(time) ? time_of(time) : 1;
@@ -35,7 +35,7 @@ struct stat tree_make_stat(const struct tree *tree, const char *path, mode_t mod
         .st_nlink = 1,
         .st_uid = tree->owner,
         .st_gid = tree->group,
-        .st_blksize = PREFERRED_IO_BYTES,
+        .st_blksize = TREE_IO_BYTES,
     };
     stat_set_size(&stat, size);
     stat_set_time(&stat, timespec_of(mtime));

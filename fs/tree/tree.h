@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+/* The best size for a write: few round trips, and still in the processor's cache when the loader checks it. */
+enum { TREE_IO_BYTES = 256 * KIB };
+
 enum entry_kind {
     ENTRY_DIRECTORY,
     ENTRY_DATA,      /* its bytes never change while its version stays the same */

@@ -43,7 +43,7 @@ static int spawn(const struct worker_options *options, int socket, int lifeline,
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 
     int code = posix_spawn(pid, options->program, &actions, &attributes, (char **)arguments, options->environment);
     posix_spawnattr_destroy(&attributes);
