@@ -83,7 +83,7 @@ enum ast_statement_kind {
     AST_UNSET_PROPERTIES,       /* properties, lenient */
     AST_SET_SERDE,              /* row_format, whose class may be NULL */
     AST_UNSET_SERDE_PROPERTIES, /* properties */
-    AST_SET_FILE_FORMAT,        /* storage */
+    AST_SET_FILE_FORMAT,        /* storage, row_format */
     AST_SET_LOCATION,           /* location */
     AST_SET_BUCKETS,            /* buckets, or NULL */
     AST_ADD_COLUMNS,            /* columns, cascade */

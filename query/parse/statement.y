@@ -96,6 +96,11 @@ alteration ::= SET(K) SERDEPROPERTIES properties(P). {
 }
 alteration ::= UNSET SERDEPROPERTIES property_names. { S->kind = AST_UNSET_SERDE_PROPERTIES; }
 alteration ::= SET FILEFORMAT file_format(F). { S->kind = AST_SET_FILE_FORMAT; S->storage = F; }
+alteration ::= SET FILEFORMAT file_format(F) SERDE(K) String(C). {
+    S->kind = AST_SET_FILE_FORMAT;
+    S->storage = F;
+    *(S->row_format = NEW(ast_row_format)) = (struct ast_row_format){K.offset, TEXT(C)};
+}
 alteration ::= SET LOCATION String(T). { S->kind = AST_SET_LOCATION; S->location = TEXT(T); }
 alteration ::= buckets. { S->kind = AST_SET_BUCKETS; }
 alteration ::= NOT CLUSTERED. { S->kind = AST_SET_BUCKETS; }

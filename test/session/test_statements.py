@@ -124,6 +124,14 @@ def test_hints_and_disabled_constraints_change_nothing(tables):
     assert column(tables, script) == ["1", "MANAGED_TABLE", "VIRTUAL_VIEW"]
 
 
+def test_a_file_format_may_be_set_with_its_serde(warehouse):
+    warehouse.run("""CREATE TABLE j (a INT);
+        ALTER TABLE j SET FILEFORMAT INPUTFORMAT 'org.apache.hadoop.mapred.TextInputFormat'
+        OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'
+        SERDE 'org.apache.hadoop.hive.serde2.JsonSerDe'; INSERT INTO j VALUES (1)""")
+    assert (warehouse.path / "j" / "000000_0").read_text() == '{"a":1}\n'
+
+
 def test_a_delimiter_of_several_characters(warehouse):
     script = """CREATE TABLE m (a INT, b STRING) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.MultiDelimitSerDe'
         WITH SERDEPROPERTIES ('field.delim'='~|'); INSERT INTO m VALUES (1, 'a|b'); SELECT * FROM m"""
