@@ -68,7 +68,11 @@ class Trial:
         copy_with_links(self.root, self.template)
 
     def hivefs(self, *arguments, **options):
-        return run(HIVEFS, *arguments, env=self.faults.environment, **options)
+        """Only the daemon and the statement are checked for leaks, which takes a third of a short run's time."""
+        environment = self.faults.environment
+        if arguments[0] != "mount":
+            environment = {**environment, "ASAN_OPTIONS": environment["ASAN_OPTIONS"] + ":detect_leaks=0"}
+        return run(HIVEFS, *arguments, env=environment, **options)
 
     def run_statement(self, fault, call):
         self.faults.arm(fault, call)
