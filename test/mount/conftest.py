@@ -46,7 +46,10 @@ class Desk(Mount):
 
     @contextmanager
     def background(self, *command, **options):
-        with Popen(command, cwd=self.home, start_new_session=True, **options) as process:
+        # A suite that was itself started in the background ignores SIGINT.
+        with Popen(
+            ["env", "--default-signal=INT", *command], cwd=self.home, start_new_session=True, **options
+        ) as process:
             try:
                 yield process
             finally:
