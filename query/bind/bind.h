@@ -29,7 +29,7 @@ struct bind_context {
 struct bound_query {
     struct plan *plan;
     struct column_list columns; /* named as CREATE TABLE AS names them: _c0 and so on where there is no alias */
-    struct string_list origins; /* for each column, the table alias that a * took it from, or NULL: for headers */
+    struct string_list origins; /* for each column, the table alias that it was selected by, or NULL: for headers */
     int64_t offset;
     const struct rows_plan *written_rows; /* of a bare VALUES, before each column was given one type; or NULL */
     /* Set by the caller before bind_finish if the rows go to a sink that takes a number or date as the STRING that

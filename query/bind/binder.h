@@ -17,7 +17,6 @@ struct scope_column {
     const char *name;
     const struct variable *variable;
     enum reach reach;
-    const char *nickname; /* an unnamed CAST also answers to its column's name; may be NULL */
 };
 
 struct scope {
@@ -72,8 +71,7 @@ struct step_list {
 struct named_expr {
     const char *name;
     const struct expr *expr;
-    const char *qualifier; /* of a column that * gave */
-    const char *nickname;
+    const char *qualifier; /* of a column that has no alias; may be NULL */
 };
 
 struct named_list {

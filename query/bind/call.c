@@ -1,5 +1,6 @@
 /* Calls of functions, operators, aggregates and macros. */
 #include "query/bind/binder.h"
+#include "query/func/coercion.h"
 
 bool is_table_function(const struct ast_expr *ast) {
     enum function_kind kind;
@@ -123,6 +124,21 @@ static int bind_macro(const struct clause *clause, const struct ast_macro *macro
     return rc ? rc : bind_for_reuse(clause, out, 1, ast->offset);
 }
 
+static bool is_literal(const struct ast_expr *ast) {
+    bool keeps_digits = ast->kind == AST_CAST || (ast->kind == AST_CALL && strcmp(ast->name, "negative") == 0);
+    return keeps_digits ? is_literal(ast->args.items[0]) : ast->kind == AST_LITERAL;
+}
+
+/* Beside a DECIMAL a literal integer has just its own digits, but a computed one has its type's. A quotient's scale
+ * shows the difference. */
+static void widen_computed_integers(const struct planner *planner, const struct ast_expr *division,
+                                    const struct expr **args) {
+    for (size_t i = 0; i < 2; i++)
+        if (type_is_integer(args[i]->type) && args[1 - i]->type->kind == TYPE_DECIMAL &&
+            !is_literal(division->args.items[i]))
+            args[i] = make_cast(planner, args[i], type_as_decimal(planner->arena, args[i]->type));
+}
+
 static int bind_scalar(const struct clause *clause, const struct ast_expr *ast, const struct expr **out) {
     LIST_EACH (macro, &clause->binder->context->macros)
         if (strcmp(macro->name, ast->name) == 0)
@@ -133,6 +149,8 @@ static int bind_scalar(const struct clause *clause, const struct ast_expr *ast, 
         return bind_grouping(clause, ast, out);
     struct expr_list args;
     TRY(bind_exprs(clause, &ast->args, &args));
+    if (strcmp(ast->name, "/") == 0 && args.count == 2 && ast->args.count == 2)
+        widen_computed_integers(&clause->binder->planner, ast, args.items);
     return bind_operator(clause->binder, strcmp(ast->name, "[]") == 0 ? "index" : ast->name, args, ast->offset, out);
 }
 

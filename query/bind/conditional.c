@@ -90,11 +90,19 @@ static int make_between(struct conditional *c, const struct expr **out) {
     return 0;
 }
 
-static int make_in(struct conditional *c, const struct expr **out) {
-    size_t uses = 1;
-    for (size_t i = 1; i < c->args.count; i++)
-        uses += c->args.items[i]->kind != EXPR_CONSTANT;
-    TRY(bind_for_reuse(c->clause, &c->args.items[0], uses, c->offset));
+/* Hive leaves out of the list any text that is no number, rather than let it be a NULL that NOT IN never passes. */
+static void drop_non_numbers(struct conditional *c) {
+    size_t kept = 1;
+    for (size_t i = 1; i < c->args.count; i++) {
+        const struct expr *item = c->args.items[i];
+        if (item->kind != EXPR_CONSTANT || expr_is_null(item) || !type_is_string(item->type) ||
+            !expr_is_null(make_cast(c->planner, item, type_of(TYPE_DOUBLE))))
+            c->args.items[kept++] = item;
+    }
+    c->args.count = kept;
+}
+
+static int make_in_one_type(struct conditional *c, const struct expr **out) {
     TRY(cast_to_compare(c));
     struct expr_list constants = {0}, tests = {0};
     LIST_PUSH(c->planner->arena, &constants, c->args.items[0]);
@@ -109,6 +117,30 @@ static int make_in(struct conditional *c, const struct expr **out) {
         LIST_PUSH(c->planner->arena, &tests,
                   make_node(c->planner, (struct expr){EXPR_IN, type_of(TYPE_BOOLEAN), constants}));
     *out = make_or(c->planner, tests);
+    return 0;
+}
+
+/* Text meets the text in its list as text, whatever else is there. */
+static int make_in(struct conditional *c, const struct expr **out) {
+    if (type_is_numeric(c->args.items[0]->type))
+        drop_non_numbers(c);
+    size_t uses = 2;
+    for (size_t i = 1; i < c->args.count; i++)
+        uses += c->args.items[i]->kind != EXPR_CONSTANT;
+    TRY(bind_for_reuse(c->clause, &c->args.items[0], uses, c->offset));
+    struct expr_list all = c->args, lists[2] = {0};
+    const struct expr *tests[2];
+    for (size_t i = 0; i < 2; i++)
+        LIST_PUSH(c->planner->arena, &lists[i], all.items[0]);
+    for (size_t i = 1; i < all.count; i++) {
+        bool both_text = type_is_string(all.items[0]->type) && type_is_string(all.items[i]->type);
+        LIST_PUSH(c->planner->arena, &lists[both_text], all.items[i]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        c->args = lists[i];
+        TRY(make_in_one_type(c, &tests[i]));
+    }
+    *out = make_or(c->planner, EXPRS(tests[0], tests[1]));
     return 0;
 }
 

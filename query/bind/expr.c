@@ -1,6 +1,7 @@
 /* Binds an expression, or sends it to the file that knows its kind. */
 #include "query/bind/binder.h"
 #include "query/expr/evaluate.h"
+#include "query/func/coercion.h"
 
 enum { EXPANDED_NODES_MAX = 1000000 };
 
@@ -21,6 +22,9 @@ static int bind_cast(const struct clause *clause, const struct ast_expr *ast, co
     if (!cast_is_possible(value->type, ast->type))
         return bind_fail(binder, ast->offset, "cannot cast %s to %s", bind_type_name(binder, value),
                          type_name(binder->planner.arena, ast->type));
+    TRY(bind_locate(binder,
+                    check_timestamp_conversion(binder->planner.environment, value->type, ast->type, binder->err),
+                    ast->offset));
     *out = make_cast(&binder->planner, value, ast->type);
     return 0;
 }

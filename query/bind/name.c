@@ -51,10 +51,6 @@ static int find_column(const struct clause *clause, const struct path *path, con
             return fail_ambiguous(clause->binder, path, found, column);
         found = column;
     }
-    LIST_EACH (column, clause->scope)
-        if (!found && column->reach != REACH_NOWHERE && is_named(column->nickname, path->name) &&
-            is_under(column, path))
-            found = column;
     if (found)
         *out = refer_to(clause, found, path->offset);
     return 0;
@@ -214,8 +210,7 @@ int bind_star(const struct clause *clause, const struct ast_expr *ast, struct na
         if (wanted && matcher)
             TRY(matcher_find(matcher, slice_of(column->name), 0, &wanted, binder->err));
         if (wanted)
-            LIST_PUSH(arena, items,
-                      {column->name, refer_to(clause, column, ast->offset), column->qualifier, column->nickname});
+            LIST_PUSH(arena, items, {column->name, refer_to(clause, column, ast->offset), column->qualifier});
     }
     if (items->count > first) {
         if (!pattern)

@@ -123,7 +123,7 @@ static int bind_set_operation(struct binder *binder, const struct ast_query *que
     if (!query->all)
         out->plan = plan_distinct(planner, out->plan, make_variables(planner, &out->plan->outputs));
     out->scope = scope_with_variables(binder, &out->scope, &out->plan->outputs);
-    return 0;
+    return scope_rename(binder, &out->scope, NULL, &(struct ast_name_list){0}, query->offset);
 }
 
 static int bind_by_kind(struct binder *binder, const struct ast_query *query, const struct clause *outer,

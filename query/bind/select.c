@@ -76,29 +76,46 @@ static int apply_where(struct select *select) {
     return apply_condition(select->binder, &select->input.plan, steps, condition);
 }
 
-static const char *item_name(struct select *select, const struct ast_select_item *item, const struct expr *expr,
-                             size_t position) {
-    if (item->aliases.count > 0)
-        return item->aliases.items[0].text;
-    if (item->expr->kind == AST_COLUMN || item->expr->kind == AST_FIELD)
-        return item->expr->name;
-    return item->expr->over ? expr->variable->name : arena_printf(select->planner->arena, "_c%zu", position);
+static bool is_name(const struct ast_expr *ast) {
+    return ast->kind == AST_COLUMN || ast->kind == AST_FIELD;
+}
+
+static bool is_name_taken(const struct select *select, const char *name) {
+    LIST_EACH (item, &select->items)
+        if (strcmp(item->name, name) == 0)
+            return true;
+    LIST_EACH (item, &select->query->select.items) {
+        const char *own = is_name(item->expr) ? item->expr->name : "";
+        if (strcmp(item->aliases.count > 0 ? item->aliases.items[0].text : own, name) == 0 ||
+            item->expr->kind == AST_STAR)
+            return true;
+    }
+    return false;
+}
+
+static const char *default_name(const struct select *select, const struct ast_expr *ast, const struct expr *expr,
+                                size_t position) {
+    if (is_name(ast))
+        return ast->name;
+    if (ast->kind == AST_CAST && is_name(ast->args.items[0]) && !is_name_taken(select, ast->args.items[0]->name))
+        return ast->args.items[0]->name;
+    return ast->over ? expr->variable->name : arena_printf(select->planner->arena, "_c%zu", position);
 }
 
 static int add_item(struct select *select, const struct ast_select_item *item, size_t position) {
-    bool star = is_star(select->binder, item->expr);
+    const struct ast_expr *ast = item->expr;
+    bool star = is_star(select->binder, ast);
     if (item->aliases.count > !star)
         return bind_fail(select->binder, item->aliases.items[0].offset,
                          star ? "* cannot have an alias" : "only a table function can have several aliases");
     if (star)
-        return bind_star(&select->clause, item->expr, &select->items);
-    const struct expr *expr;
-    TRY(bind_expr(&select->clause, item->expr, &expr));
-    const struct ast_expr *cast =
-        item->expr->kind == AST_CAST && !item->aliases.count ? item->expr->args.items[0] : NULL;
-    LIST_PUSH(
-        select->planner->arena, &select->items,
-        {item_name(select, item, expr, position), expr, NULL, cast && cast->kind != AST_CALL ? cast->name : NULL});
+        return bind_star(&select->clause, ast, &select->items);
+    struct named_expr named = {0};
+    TRY(bind_expr(&select->clause, ast, &named.expr));
+    named.name = item->aliases.count ? item->aliases.items[0].text : default_name(select, ast, named.expr, position);
+    if (!item->aliases.count && ast->kind == AST_FIELD && named.expr->kind == EXPR_VARIABLE)
+        named.qualifier = ast->args.items[0]->name;
+    LIST_PUSH(select->planner->arena, &select->items, named);
     return 0;
 }
 
@@ -356,8 +373,7 @@ static int finish(struct select *select, struct relation *out) {
     *out = (struct relation){plan_select(planner, plan, values)};
     for (size_t i = 0; i < values.count; i++) {
         const struct named_expr *item = &select->items.items[i];
-        LIST_PUSH(planner->arena, &out->scope,
-                  {NULL, item->qualifier, item->name, out->plan->outputs.items[i], .nickname = item->nickname});
+        LIST_PUSH(planner->arena, &out->scope, {NULL, item->qualifier, item->name, out->plan->outputs.items[i]});
     }
     return 0;
 }
@@ -371,7 +387,7 @@ int order_relation(struct binder *binder, const struct ast_query *query, const s
     select.clause.takes_windows = false;
     LIST_EACH (column, &relation->scope)
         LIST_PUSH(binder->planner.arena, &select.items,
-                  {column->name, make_variable(select.planner, column->variable), column->qualifier, column->nickname});
+                  {column->name, make_variable(select.planner, column->variable), column->qualifier});
     return finish(&select, relation);
 }
 

@@ -77,45 +77,60 @@ void order_conditions(const struct planner *planner, struct expr_list *condition
     }
 }
 
-static double variable_domain(const struct plan *plan, const struct variable *variable) {
-    const struct expr *source = NULL;
-    switch (plan->kind) {
-    case PLAN_SCAN:
-        return plan->scan.table_rows;
-    case PLAN_SHARED:
-        return variable_domain(plan_input(plan),
-                               plan_input(plan)->outputs.items[variable_list_find(&plan->outputs, variable)]);
-    case PLAN_PROJECT:
-        source = assignments_find(&plan->project, variable);
-        return estimate_domain(plan_input(plan), source);
-    case PLAN_AGGREGATE:
-        source = assignments_find(&plan->aggregate.keys, variable);
-        return source ? fmax(estimate_domain(plan_input(plan), source) / ROWS_PER_GROUP, plan->estimated_rows)
-                      : plan->estimated_rows;
-    default:
-        LIST_EACH (input, &plan->inputs)
-            if (variable_list_has(&(*input)->outputs, variable))
-                return variable_domain(*input, variable);
-        return plan->estimated_rows;
-    }
+static struct domain domain_of(double rows, double values) {
+    return (struct domain){fmax(rows, 1), fmax(values > 0 ? fmin(values, rows) : rows, 1)};
 }
 
-double estimate_domain(const struct plan *plan, const struct expr *expr) {
+static struct domain variable_domain(const struct plan *plan, const struct variable *variable) {
+    const struct expr *key = plan->kind == PLAN_AGGREGATE ? assignments_find(&plan->aggregate.keys, variable) : NULL;
+    if (key) {
+        struct domain below = estimate_domain(plan_input(plan), key);
+        return domain_of(fmax(below.rows / ROWS_PER_GROUP, plan->estimated_rows), below.values);
+    }
+    if (plan->kind == PLAN_PROJECT)
+        return estimate_domain(plan_input(plan), assignments_find(&plan->project, variable));
+    if (plan->kind == PLAN_SHARED || plan->kind == PLAN_UNION_ALL) {
+        const struct plan *input = plan_input(plan);
+        struct domain first =
+            variable_domain(input, input->outputs.items[variable_list_find(&plan->outputs, variable)]);
+        return domain_of(fmax(first.rows, plan->estimated_rows), first.values < first.rows ? first.values : 0);
+    }
+    for (size_t i = 0; plan->kind == PLAN_SCAN && i < plan->scan.columns.count; i++)
+        if (plan->scan.columns.items[i].variable == variable)
+            return domain_of(plan->scan.table_rows, plan->scan.columns.items[i].distinct_values);
+    LIST_EACH (input, &plan->inputs)
+        if (variable_list_has(&(*input)->outputs, variable))
+            return variable_domain(*input, variable);
+    return domain_of(plan->estimated_rows, 0);
+}
+
+struct domain estimate_domain(const struct plan *plan, const struct expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
-        return fmax(variable_domain(plan, expr->variable), 1);
+        return variable_domain(plan, expr->variable);
     /* Following every argument through every PROJECT could take exponential time. */
     LIST_EACH (arg, &expr->args)
         if ((*arg)->kind != EXPR_CONSTANT)
             return estimate_domain(plan, *arg);
-    return 1;
+    return domain_of(1, 1);
 }
 
-/* Takes it that the side with fewer values holds each once, and the other refers to them. */
+double estimate_key_values(struct domain a, struct domain b) {
+    return fmin(fmax(a.values, b.values), fmin(a.rows, b.rows));
+}
+
+static double group_rows(const struct plan *plan) {
+    double combinations = 1;
+    LIST_EACH (key, &plan->aggregate.keys)
+        combinations *= estimate_domain(plan_input(plan), key->expr).values;
+    return fmin(combinations, plan_input(plan)->estimated_rows / ROWS_PER_GROUP);
+}
+
 static double join_rows(const struct plan *plan) {
     const struct plan *left = plan->inputs.items[0], *right = plan->inputs.items[1];
     double domain = 1;
     LIST_EACH (key, &plan->join.keys)
-        domain = fmax(domain, fmin(estimate_domain(left, key->left), estimate_domain(right, key->right)));
+        domain =
+            fmax(domain, estimate_key_values(estimate_domain(left, key->left), estimate_domain(right, key->right)));
     double pairs = left->estimated_rows * right->estimated_rows / domain;
     if (plan->join.residual)
         pairs *= estimate_selectivity(plan->join.residual);
@@ -161,7 +176,7 @@ static double node_rows(const struct plan *plan) {
     case PLAN_JOIN:
         return join_rows(plan);
     case PLAN_AGGREGATE:
-        return plan->aggregate.keys.count ? rows / ROWS_PER_GROUP : 1;
+        return group_rows(plan);
     case PLAN_LIMIT:
         return fmin(rows, (double)plan->limit.count);
     case PLAN_GENERATE:

@@ -1,4 +1,4 @@
-/* Guesses at sizes and costs, from the catalog's row counts alone. */
+/* Guesses at sizes and costs, from the catalog's row counts and the scans' samples. */
 #pragma once
 
 #include "query/plan/tree.h"
@@ -9,7 +9,15 @@ double estimate_cost(const struct expr *expr);
 double estimate_selectivity(const struct expr *predicate);
 /* Puts first the conditions that drop most rows for least work. */
 void order_conditions(const struct planner *planner, struct expr_list *conditions);
-/* A bound on the different values of an expression over a plan's outputs, before any filter. */
-double estimate_domain(const struct plan *plan, const struct expr *expr);
+
+/* What an expression over a plan's outputs ranges over, before any filter. */
+struct domain {
+    double rows;   /* of the table that it comes from */
+    double values; /* that differ; as many as the rows unless a sample showed fewer */
+};
+
+struct domain estimate_domain(const struct plan *plan, const struct expr *expr);
+/* The values of an equality's key. The side with fewer rows is taken to hold all that the other refers to. */
+double estimate_key_values(struct domain a, struct domain b);
 /* Sets estimated_rows from that of the node's inputs. */
 struct plan *estimate_rows(struct plan *plan);

@@ -114,6 +114,19 @@ static const char *combiner(const struct aggregate_call *call) {
     return NULL;
 }
 
+/* Makes the call of `name` over a partial call's results, and adds the assignment that gives `result` from it. */
+static int combine(const struct planner *planner, const char *name, const struct aggregate_call *partial,
+                   const struct variable *result, struct aggregate_call *above, struct assignment_list *results,
+                   struct error *err) {
+    struct expr_list args = EXPRS(make_variable(planner, partial->variable));
+    const struct bound_function *function;
+    TRY(resolve_function(planner, name, &args, &function, err));
+    *above = (struct aggregate_call){variable_new(planner->arena, result->name, function->type), function, args};
+    const struct expr *value = make_cast(planner, make_variable(planner, above->variable), result->type);
+    LIST_PUSH(planner->arena, results, {result, either(planner, value, result_of_no_rows(planner, partial->function))});
+    return 0;
+}
+
 /* The lower aggregation groups by the keys and the distinct arguments, and the upper by the keys alone. With several
  * lists of arguments, or plain calls that cannot be combined, each row is first repeated and tagged: once for each
  * list, and once for the plain calls. */
@@ -152,14 +165,10 @@ static int add_plain_call(struct two_levels *levels, struct aggregate_call call,
     call.variable = variable_new(planner->arena, result->name, result->type);
     LIST_PUSH(planner->arena, &levels->lower->aggregate.calls, call);
 
-    struct aggregate_call above = {.args = EXPRS(make_variable(planner, call.variable)),
-                                   .filter = has_tag(planner, levels->grouped_tag, row)};
-    TRY(resolve_function(planner, levels->expand ? "max" : combiner(&call), &above.args, &above.function, err));
-    above.variable = variable_new(planner->arena, result->name, above.function->type);
+    struct aggregate_call above;
+    TRY(combine(planner, levels->expand ? "max" : combiner(&call), &call, result, &above, &levels->results, err));
+    above.filter = has_tag(planner, levels->grouped_tag, row);
     LIST_PUSH(planner->arena, &levels->upper->aggregate.calls, above);
-    const struct expr *value = make_cast(planner, make_variable(planner, above.variable), result->type);
-    LIST_PUSH(planner->arena, &levels->results,
-              {result, either(planner, value, result_of_no_rows(planner, call.function))});
     return 0;
 }
 
@@ -244,14 +253,44 @@ static int aggregate_with_total(const struct planner *planner, struct plan *inpu
     return 0;
 }
 
+static int aggregate_sets(const struct planner *planner, struct plan *input, struct grouping grouping,
+                          struct plan **out, struct error *err) {
+    size_t key_count = grouping.keys.count;
+    input = expand_sets(planner, input, &grouping);
+    LIST_EACH (set, &grouping.sets)
+        if ((size_t)__builtin_popcountll(*set) == key_count)
+            return aggregate_with_total(planner, input, &grouping, *set, out, err);
+    return aggregate(planner, input, &grouping, out, err);
+}
+
+/* Groups by all the keys first, so that only those groups are repeated for each set. */
+static int aggregate_sets_of_groups(const struct planner *planner, struct plan *input, const struct grouping *grouping,
+                                    struct plan **out, struct error *err) {
+    struct plan *finest = plan_new(planner, PLAN_AGGREGATE, input, NULL);
+    struct grouping coarser = {.sets = grouping->sets, .id = grouping->id};
+    struct assignment_list results = {0};
+    LIST_EACH (key, &grouping->keys) {
+        const struct variable *grouped = assignments_intern(planner, &finest->aggregate.keys, key->expr, "_key");
+        LIST_PUSH(planner->arena, &coarser.keys, {key->variable, make_variable(planner, grouped)});
+    }
+    LIST_EACH (entry, &grouping->calls) {
+        struct aggregate_call partial = entry->call, above;
+        partial.variable = variable_new(planner->arena, partial.variable->name, partial.variable->type);
+        LIST_PUSH(planner->arena, &finest->aggregate.calls, partial);
+        TRY(combine(planner, combiner(&partial), &partial, entry->call.variable, &above, &results, err));
+        LIST_PUSH(planner->arena, &coarser.calls, {above});
+    }
+    TRY(aggregate_sets(planner, plan_refresh(planner, finest), coarser, out, err));
+    *out = plan_extend(planner, *out, results);
+    return 0;
+}
+
 int plan_grouping(const struct planner *planner, struct plan *input, const struct grouping *grouping, struct plan **out,
                   struct error *err) {
     if (!grouping->id)
         return aggregate(planner, input, grouping, out, err);
-    struct grouping expanded = *grouping;
-    input = expand_sets(planner, input, &expanded);
-    LIST_EACH (set, &grouping->sets)
-        if ((size_t)__builtin_popcountll(*set) == grouping->keys.count)
-            return aggregate_with_total(planner, input, &expanded, *set, out, err);
-    return aggregate(planner, input, &expanded, out, err);
+    LIST_EACH (entry, &grouping->calls)
+        if (entry->distinct || !combiner(&entry->call))
+            return aggregate_sets(planner, input, *grouping, out, err);
+    return aggregate_sets_of_groups(planner, input, grouping, out, err);
 }

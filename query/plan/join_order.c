@@ -15,7 +15,6 @@ struct edge {
     input_set inputs;
     double selectivity;
     bool is_key;
-    double pair_domain; /* for a key between two inputs, the values that the smaller of them can hold */
 };
 
 struct group {
@@ -94,20 +93,18 @@ static input_set inputs_read(const struct group *group, const struct expr *expr)
     return read;
 }
 
-static double domain_in_group(const struct group *group, const struct expr *expr) {
+static struct domain domain_in_group(const struct group *group, const struct expr *expr) {
     return estimate_domain(group->inputs.items[__builtin_ctzll(inputs_read(group, expr))], expr);
 }
 
 /* A key has no more values than the smallest table that has a column equal to it. */
-static double key_domain(const struct group *group, const struct edge *edge) {
-    double domain = edge->pair_domain;
-    if (!equates_variables(edge->condition))
-        return domain;
-    struct variable_list equal =
-        facts_equal_to(group->planner, &group->conditions, edge->condition->args.items[0]->variable);
+static double key_values(const struct group *group, const struct expr *condition, double values) {
+    if (!equates_variables(condition))
+        return values;
+    struct variable_list equal = facts_equal_to(group->planner, &group->conditions, condition->args.items[0]->variable);
     LIST_EACH (variable, &equal)
-        domain = fmin(domain, domain_in_group(group, make_variable(group->planner, *variable)));
-    return domain;
+        values = fmin(values, domain_in_group(group, make_variable(group->planner, *variable)).rows);
+    return values;
 }
 
 static void add_edge(struct group *group, const struct expr *condition) {
@@ -116,13 +113,13 @@ static void add_edge(struct group *group, const struct expr *condition) {
     edge.is_key = __builtin_popcountll(edge.inputs) == 2 &&
                   predicate_as_key(condition, &group->inputs.items[__builtin_ctzll(edge.inputs)]->outputs, &key);
     if (edge.is_key) {
-        edge.pair_domain = fmin(domain_in_group(group, key.left), domain_in_group(group, key.right));
+        struct domain left = domain_in_group(group, key.left), right = domain_in_group(group, key.right);
         /* The columns of a composite key together have no more values than one table has rows. */
-        double room = edge.pair_domain;
+        double room = fmin(left.rows, right.rows);
         LIST_EACH (earlier, &group->edges)
             if (earlier->is_key && earlier->inputs == edge.inputs)
                 room *= earlier->selectivity;
-        edge.selectivity = 1 / fmax(fmin(key_domain(group, &edge), room), 1);
+        edge.selectivity = 1 / fmax(fmin(key_values(group, condition, estimate_key_values(left, right)), room), 1);
     }
     LIST_PUSH(group->planner->arena, &group->edges, edge);
 }

@@ -2,6 +2,9 @@
 
 #include "query/plan/explain.h"
 #include "query/plan/passes.h"
+#include "query/plan/sample.h"
+
+enum { ROWS_WORTH_SAMPLING = 20000 };
 
 static struct plan *rewrite_pinned(const struct planner *planner, struct plan *plan, rewrite_function *rewrite,
                                    void *context) {
@@ -54,14 +57,21 @@ static struct plan *polish(void *context, struct plan *plan) {
 static int prepare_scans(const struct planner *planner, struct plan_list roots, struct error *err) {
     struct plan_list scans = {0};
     plan_list_scans(planner->arena, &(struct plan){PLAN_UNION_ALL, roots}, &scans);
-    LIST_EACH (scan, &scans)
+    double rows = 0;
+    LIST_EACH (scan, &scans) {
         TRY(prepare_scan(planner, *scan, err));
+        rows += (*scan)->scan.table_rows;
+    }
+    /* Two tables can be joined in only one order, and small ones in any. */
+    for (size_t i = 0; i < scans.count && scans.count > 2 && rows >= ROWS_WORTH_SAMPLING; i++)
+        scan_sample(&scans.items[i]->scan);
     return 0;
 }
 
 int plan_optimise(const struct planner *planner, struct plan_list roots, const bool *takes_text, struct error *err) {
     prune_columns(planner, roots);
     inline_shared(planner, roots);
+    drop_needless_sorts(planner, roots);
     push_filters(planner, roots);
     prune_columns(planner, roots);
     TRY(prepare_scans(planner, roots, err));

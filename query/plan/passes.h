@@ -7,6 +7,8 @@
 void prune_columns(const struct planner *planner, struct plan_list roots);
 /* Replaces a SHARED node by a copy of its input where that has one reader or is cheap to repeat. */
 void inline_shared(const struct planner *planner, struct plan_list roots);
+/* Removes the sorts whose order nothing can see. */
+void drop_needless_sorts(const struct planner *planner, struct plan_list roots);
 /* Moves conditions towards the scans, infers more of them, and simplifies the joins that they pass. */
 void push_filters(const struct planner *planner, struct plan_list roots);
 /* Prunes a SCAN's partitions, orders its filters, and finds its ranges and its table's size. */

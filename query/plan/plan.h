@@ -33,6 +33,7 @@ struct assignment_list {
 struct scan_column {
     const struct variable *variable; /* of the column's type, or STRING: see decoder_column */
     size_t column;                   /* numbered as in scan.h; one column may be listed under both types */
+    double distinct_values;          /* an estimate; 0 if there is none */
 };
 
 struct scan_plan {

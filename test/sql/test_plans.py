@@ -77,6 +77,18 @@ def test_small_tables_join_first_and_are_held(tables):
     assert plan.count("keys: ") == 2
 
 
+def test_a_key_of_few_values_is_joined_last(warehouse):
+    warehouse.run("""
+        CREATE TABLE sales AS SELECT n % 3001 AS buyer, n % 2003 AS seller
+          FROM (SELECT posexplode(split(space(29999), ' ')) AS (n, blank)) numbers;
+        CREATE TABLE buyers AS SELECT DISTINCT buyer, buyer % 7 AS country FROM sales;
+        CREATE TABLE sellers AS SELECT DISTINCT seller, seller % 7 AS country FROM sales;
+    """)
+    local = "FROM buyers b JOIN sellers s ON b.country = s.country JOIN sales x ON x.buyer = b.buyer"
+    plan = explain(warehouse, f"SELECT 1 {local} AND x.seller = s.seller")
+    assert "keys: country = country\n" not in plan and "country = country" in plan
+
+
 def test_only_a_costly_common_table_is_kept(tables):
     twice = "WITH t AS ({}) SELECT * FROM t a JOIN t b ON a.k = b.k"
     assert scans(explain(tables, twice.format("SELECT k FROM big"))) == ["big", "big"]
@@ -87,6 +99,12 @@ def test_sorts_and_windows_keep_only_the_top(tables):
     assert "top n: 7\n" in explain(tables, "SELECT id FROM big ORDER BY s LIMIT 2, 5")
     numbered = "SELECT id, row_number() OVER (PARTITION BY k ORDER BY s) n FROM big"
     assert "top n: 1\n" in explain(tables, f"SELECT id FROM ({numbered}) x WHERE n = 1")
+
+
+def test_a_sort_is_kept_only_where_its_order_can_be_seen(tables):
+    query = "SELECT k, {}(id) FROM (SELECT * FROM big DISTRIBUTE BY k SORT BY id) s GROUP BY k"
+    assert "order by" not in explain(tables, query.format("sum"))
+    assert "order by" in explain(tables, query.format("collect_list"))
 
 
 def test_a_repeated_expression_is_computed_once(tables):

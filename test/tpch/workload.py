@@ -34,17 +34,13 @@ GENERATOR = shutil.which("tpchgen-cli", path=Path(sys.executable).parent) or shu
 def generate(folder: Path, scale: float) -> None:
     """Writes folder/TABLE/rows.txt, with no separator after the last field."""
     assert GENERATOR
+    subprocess.run([GENERATOR, f"--scale-factor={scale}", f"--output-dir={folder}"], check=True, capture_output=True)
     for table in SCHEMA:
-        (folder / table).mkdir(parents=True)
-        command = [GENERATOR, "tbl", f"--scale-factor={scale}", f"--tables={table}", "--stdout"]
-        with (
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as generator,
-            (folder / table / "rows.txt").open("wb") as rows,
-        ):
-            assert generator.stdout
-            while lines := generator.stdout.read(1 << 22) + generator.stdout.readline():
+        (folder / table).mkdir()
+        with (folder / f"{table}.tbl").open("rb") as made, (folder / table / "rows.txt").open("wb") as rows:
+            while lines := made.read(1 << 22) + made.readline():
                 rows.write(lines.replace(b"|\n", b"\n"))
-        assert generator.returncode == 0
+        (folder / f"{table}.tbl").unlink()
 
 
 def hive_script(folder: Path, external: bool = False) -> str:
