@@ -73,6 +73,8 @@ def test_variables(warehouse):
         ("CREATE TABLE t (a INT) LOCATION 'hdfs://nn:8020/t'", [], "hivefs.path.map=hdfs://nn:8020="),
         ("ADD JAR /lib/hive-contrib.jar /lib/my-udfs.jar", [], 'not supported for "/lib/my-udfs.jar"'),
         ("COMMIT\nDROP TABLE t", [], "syntax error"),
+        ("SET hive.strict.timestamp.conversion=true; SELECT CAST(1 AS TIMESTAMP)", [], "forbids a CAST"),
+        ("SET hive.strict.timestamp.conversion=true; SELECT CAST(current_date AS INT)", [], "forbids a CAST"),
         ("!exit 3", [], "status 3"),
     ],
 )
