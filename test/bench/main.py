@@ -5,12 +5,13 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import chart
 import duckdb
+import mount
 from jobs import JOBS, Job
 from peers import ENGINES, Run, run_peer
 from sql.answers import same_rows
@@ -111,16 +112,33 @@ def measure_memory(scratch: Path, options: argparse.Namespace) -> None:
             print_row(job.name, usual, seconds, seconds / usual, peak)
 
 
+def print_comparisons(subject: str, comparisons: Iterable[mount.Comparison]) -> None:
+    print_head(subject, "hivefs", "beside", "which took", "ratio", "goal")
+    for row in comparisons:
+        print_row(row.name, f"{row.ours:.3f}", row.beside, f"{row.theirs:.3f}", f"{row.ratio:.3g}", row.goal or "")
+
+
+def compare_mount(scratch: Path, options: argparse.Namespace) -> None:
+    print_comparisons("on the mount", mount.compare_mount(scratch, options.scale, options.runs))
+
+
+def compare_scaling(scratch: Path, options: argparse.Namespace) -> None:
+    print_comparisons("milliseconds for each entry", mount.compare_scaling(scratch, options.scale, options.runs))
+
+
 SUITES: dict[str, Callable[[Path, argparse.Namespace], None]] = {
     "jobs": compare_jobs,
     "tpch": compare_tpch,
+    "mount": compare_mount,
     "memory": measure_memory,
+    "scaling": compare_scaling,
 }
+USUAL_SUITES = ["jobs", "tpch", "mount"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="test/bench/run", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; all if none is named")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; the first three by default")
     parser.add_argument("--job", action="append", choices=[job.name for job in JOBS])
     parser.add_argument("--peer", action="append", choices=list(ENGINES))
     parser.add_argument("--runs", type=int, default=5, help="paired runs, of which the median is shown")
@@ -131,7 +149,7 @@ def main() -> None:
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(unknown)}")
     print(f"{len(os.sched_getaffinity(0))} cores; medians of {options.runs} runs, in seconds")
-    for suite in options.suites or SUITES:
+    for suite in options.suites or USUAL_SUITES:
         with tempfile.TemporaryDirectory(prefix="hivefs-bench-", dir=options.directory) as scratch:
             SUITES[suite](Path(scratch), options)
 
