@@ -8,7 +8,10 @@
 #include <snappy-c.h>
 
 /* Snappy brings the C++ library with it, which would add to every start-up. */
-#define SNAPPY_FUNCTIONS(X) X(snappy_compress) X(snappy_uncompress) X(snappy_uncompressed_length)
+#define SNAPPY_FUNCTIONS(X)                                                                                            \
+    X(snappy_compress)                                                                                                 \
+    X(snappy_uncompress)                                                                                               \
+    X(snappy_uncompressed_length)
 LAZY_LIBRARY(snappy, "libsnappy.so.1", "libsnappy1v5", SNAPPY_FUNCTIONS);
 
 enum {

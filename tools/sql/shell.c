@@ -13,7 +13,15 @@
 #define EDIT_FUNCTIONS(X)                                                                                              \
     X(el_init)                                                                                                         \
     X(el_end)                                                                                                          \
-    X(el_set) X(el_get) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(history_init) X(history_end) X(history)
+    X(el_set)                                                                                                          \
+    X(el_get)                                                                                                          \
+    X(el_gets)                                                                                                         \
+    X(el_line)                                                                                                         \
+    X(el_insertstr)                                                                                                    \
+    X(el_source)                                                                                                       \
+    X(history_init)                                                                                                    \
+    X(history_end)                                                                                                     \
+    X(history)
 LAZY_LIBRARY(edit, "libedit.so.2", "libedit2", EDIT_FUNCTIONS);
 
 enum { HISTORY_ENTRIES = 1000, MOST_CHOICES_SHOWN = 100 };

@@ -13,9 +13,21 @@
     X(SQLDriverConnect)                                                                                                \
     X(SQLDisconnect)                                                                                                   \
     X(SQLSetConnectAttr)                                                                                               \
-    X(SQLGetInfo) X(SQLEndTran) X(SQLGetDiagRec) X(SQLPrepare) X(SQLBindParameter) X(SQLExecute) X(SQLExecDirect)      \
-        X(SQLRowCount) X(SQLFetch) X(SQLGetData) X(SQLNumResultCols) X(SQLDescribeCol) X(SQLColAttribute)              \
-            X(SQLColumns) X(SQLPrimaryKeys)
+    X(SQLGetInfo)                                                                                                      \
+    X(SQLEndTran)                                                                                                      \
+    X(SQLGetDiagRec)                                                                                                   \
+    X(SQLPrepare)                                                                                                      \
+    X(SQLBindParameter)                                                                                                \
+    X(SQLExecute)                                                                                                      \
+    X(SQLExecDirect)                                                                                                   \
+    X(SQLRowCount)                                                                                                     \
+    X(SQLFetch)                                                                                                        \
+    X(SQLGetData)                                                                                                      \
+    X(SQLNumResultCols)                                                                                                \
+    X(SQLDescribeCol)                                                                                                  \
+    X(SQLColAttribute)                                                                                                 \
+    X(SQLColumns)                                                                                                      \
+    X(SQLPrimaryKeys)
 LAZY_LIBRARY(odbc, "libodbc.so.2", "libodbc2", ODBC_FUNCTIONS);
 
 enum { LOGIN_SECONDS = 60, SHORT_FIELD_BYTES = 1024, FIELD_MAX_BYTES = RECORD_MAX_BYTES };

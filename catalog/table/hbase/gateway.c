@@ -14,7 +14,11 @@
     X(curl_easy_init)                                                                                                  \
     X(curl_easy_setopt)                                                                                                \
     X(curl_easy_perform)                                                                                               \
-    X(curl_easy_getinfo) X(curl_easy_cleanup) X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all)
+    X(curl_easy_getinfo)                                                                                               \
+    X(curl_easy_cleanup)                                                                                               \
+    X(curl_easy_strerror)                                                                                              \
+    X(curl_slist_append)                                                                                               \
+    X(curl_slist_free_all)
 LAZY_LIBRARY(curl, "libcurl.so.4", "libcurl4", CURL_FUNCTIONS);
 
 enum { MAX_ATTEMPTS = 4, FIRST_PAUSE_NANOS = 100000000, CONNECT_SECONDS = 10, RESPONSE_MAX_BYTES = 1 * GIB };

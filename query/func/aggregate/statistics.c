@@ -68,7 +68,7 @@ STATE_KERNEL(pairs_update, struct pairs) {
 MERGE_KERNEL(pairs_merge, struct pairs) {
     if (!from->count)
         return;
-    double gap[] = {from->mean[Y] - state->mean[Y], from->mean[X] - state->mean[X]};
+    double gap[] = { from->mean[Y] - state->mean[Y], from->mean[X] - state->mean[X] };
     state->products += from->products + between_parts(state->count, from->count, gap[X], gap[Y]);
     for (size_t i = 0; i < 2; i++) {
         state->squares[i] += from->squares[i] + between_parts(state->count, from->count, gap[i], gap[i]);

@@ -11,9 +11,19 @@
     X(EVP_MD_fetch)                                                                                                    \
     X(EVP_MD_free)                                                                                                     \
     X(EVP_MD_CTX_new)                                                                                                  \
-    X(EVP_MD_CTX_free) X(EVP_DigestInit_ex) X(EVP_DigestUpdate) X(EVP_DigestFinal_ex) X(EVP_aes_128_ecb)               \
-        X(EVP_aes_192_ecb) X(EVP_aes_256_ecb) X(EVP_CIPHER_CTX_new) X(EVP_CIPHER_CTX_free) X(EVP_CipherInit_ex)        \
-            X(EVP_CipherUpdate) X(EVP_CipherFinal_ex) X(ERR_clear_error)
+    X(EVP_MD_CTX_free)                                                                                                 \
+    X(EVP_DigestInit_ex)                                                                                               \
+    X(EVP_DigestUpdate)                                                                                                \
+    X(EVP_DigestFinal_ex)                                                                                              \
+    X(EVP_aes_128_ecb)                                                                                                 \
+    X(EVP_aes_192_ecb)                                                                                                 \
+    X(EVP_aes_256_ecb)                                                                                                 \
+    X(EVP_CIPHER_CTX_new)                                                                                              \
+    X(EVP_CIPHER_CTX_free)                                                                                             \
+    X(EVP_CipherInit_ex)                                                                                               \
+    X(EVP_CipherUpdate)                                                                                                \
+    X(EVP_CipherFinal_ex)                                                                                              \
+    X(ERR_clear_error)
 LAZY_LIBRARY(crypto, "libcrypto.so.3", "libssl3", CRYPTO_FUNCTIONS);
 
 /* The variant says whether it is murmur_hash. */

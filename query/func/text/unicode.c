@@ -12,8 +12,16 @@
     X(ucasemap_close)                                                                                                  \
     X(ucasemap_utf8ToUpper)                                                                                            \
     X(ucasemap_utf8ToLower)                                                                                            \
-    X(u_charType) X(u_totitle) X(u_isalnum) X(u_errorName) X(ubrk_open) X(ubrk_close) X(ubrk_setUText) X(ubrk_next)    \
-        X(utext_openUTF8) X(utext_close)
+    X(u_charType)                                                                                                      \
+    X(u_totitle)                                                                                                       \
+    X(u_isalnum)                                                                                                       \
+    X(u_errorName)                                                                                                     \
+    X(ubrk_open)                                                                                                       \
+    X(ubrk_close)                                                                                                      \
+    X(ubrk_setUText)                                                                                                   \
+    X(ubrk_next)                                                                                                       \
+    X(utext_openUTF8)                                                                                                  \
+    X(utext_close)
 LAZY_LIBRARY(icu, "libicuuc.so." U_ICU_VERSION_SHORT, "libicu" U_ICU_VERSION_SHORT, ICU_FUNCTIONS);
 
 enum { MOST_GROWTH = 3 }; /* of UTF-8 whose case changes */

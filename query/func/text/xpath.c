@@ -8,10 +8,21 @@
 
 #define XML_FUNCTIONS(X)                                                                                               \
     X(xmlInitParser)                                                                                                   \
-    X(xmlNewParserCtxt) X(xmlFreeParserCtxt) X(xmlCtxtReadMemory) X(xmlFreeDoc) X(xmlXPathNewContext)                  \
-        X(xmlXPathFreeContext) X(xmlXPathCtxtCompile) X(xmlXPathFreeCompExpr) X(xmlXPathCompiledEval)                  \
-            X(xmlXPathFreeObject) X(xmlXPathConvertString) X(xmlXPathCastToNumber) X(xmlXPathCastToBoolean)            \
-                X(xmlResetLastError) X(xmlSetGenericErrorFunc)
+    X(xmlNewParserCtxt)                                                                                                \
+    X(xmlFreeParserCtxt)                                                                                               \
+    X(xmlCtxtReadMemory)                                                                                               \
+    X(xmlFreeDoc)                                                                                                      \
+    X(xmlXPathNewContext)                                                                                              \
+    X(xmlXPathFreeContext)                                                                                             \
+    X(xmlXPathCtxtCompile)                                                                                             \
+    X(xmlXPathFreeCompExpr)                                                                                            \
+    X(xmlXPathCompiledEval)                                                                                            \
+    X(xmlXPathFreeObject)                                                                                              \
+    X(xmlXPathConvertString)                                                                                           \
+    X(xmlXPathCastToNumber)                                                                                            \
+    X(xmlXPathCastToBoolean)                                                                                           \
+    X(xmlResetLastError)                                                                                               \
+    X(xmlSetGenericErrorFunc)
 LAZY_LIBRARY(xml, "libxml2.so.2", "libxml2", XML_FUNCTIONS);
 
 enum { PARSING = XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_NOCDATA | XML_PARSE_NODICT };
