@@ -85,7 +85,7 @@ class Workload:
 
     def load(self):
         number = self.loads_started = self.loads_started + 1
-        source, table = self.inputs / str(number), self.chance.choice(["loads", "drops"])
+        source, table = self.inputs / f"load{number}", self.chance.choice(["loads", "drops"])
         source.write_text(f"{number}\n" * ROWS_PER_LOAD)
 
         def done(_):
