@@ -17,6 +17,7 @@ bool plan_is_sorted(const struct plan *plan) {
     switch (plan->kind) {
     case PLAN_FILTER:
     case PLAN_PROJECT:
+    case PLAN_EXPAND:
     case PLAN_LIMIT:
     case PLAN_GENERATE:
     case PLAN_SCRIPT:

@@ -158,3 +158,11 @@ def test_a_join_reads_only_the_partitions_that_its_other_side_names(warehouse, t
     )
     assert "rows.gz" in warehouse.error("SELECT sum(n) FROM facts")
     assert warehouse.rows("SELECT sum(n) FROM facts f JOIN days d ON f.day = d.day") == [("25500",)]
+
+
+def test_collect_list_keeps_a_sort_beside_a_distinct_count(engines):
+    warehouse, _ = engines
+    query = """SELECT collect_list(id), count(DISTINCT few), count(DISTINCT word)
+               FROM (SELECT * FROM a SORT BY id DESC) t"""
+    same = warehouse.rows(query)[0][0] == f"[{','.join(map(str, reversed(range(60_000))))}]"
+    assert same
