@@ -8,11 +8,6 @@ static const char *const scratch_suffixes[] = {
     "~", ".bak", ".orig", ".rej", ".swp", ".tmp", ".part", ".partial", ".filepart", ".crdownload", "._COPYING_",
 };
 
-/* Vim tests a directory by creating the first free name of 4913, 5036, 5159... Later ones could be anybody's. */
-static bool is_vim_probe(const char *name) {
-    return strcmp(name, "4913") == 0 || strcmp(name, "5036") == 0;
-}
-
 /* "sed" and six random letters and digits. People's names, such as sediments and sedan2024, are lower-case letters and
  * then digits, as only one in a hundred of sed's is. */
 static bool is_sed_file(const char *name) {
@@ -36,5 +31,5 @@ bool name_is_scratch(const char *name) {
     for (size_t i = 0; i < COUNT_OF(scratch_suffixes); i++)
         if (slice_ends_with(text, slice_of(scratch_suffixes[i])))
             return true;
-    return is_vim_probe(name) || is_sed_file(name) || is_emacs_autosave(text);
+    return is_sed_file(name) || is_emacs_autosave(text);
 }

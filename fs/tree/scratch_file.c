@@ -19,8 +19,10 @@ struct scratch_file {
 
 /* Vim makes the file 4913 to see whether a new file can pass for the one being saved. If so, it renames the old one
  * away, which would take its rows out of the table for a moment; an odd mode makes it write in place. */
+#define VIM_PROBE "4913"
+
 static mode_t probe_bits(const char *name) {
-    return strcmp(name, "4913") == 0 ? S_ISVTX : 0;
+    return strcmp(name, VIM_PROBE) == 0 ? S_ISVTX : 0;
 }
 
 static struct stat stat_of_name(const struct job *job, const struct place *place) {
@@ -45,8 +47,22 @@ static bool is_from_sed(const struct job *job, const char *name, int flags) {
            strcmp(process.command, "sed") == 0;
 }
 
-bool scratch_is_wanted(const struct job *job, const struct place *place, const struct open_request *request) {
-    return folder_takes_as_scratch(&place->parent, place->name, false) || is_from_sed(job, place->name, request->flags);
+/* Among numbered files it is just another number, unless it is opened in Vim's own way. */
+static bool is_vim_probe(struct job *job, const struct place *place, int flags) {
+    if (strcmp(place->name, VIM_PROBE) != 0)
+        return false;
+    struct listing siblings = {0};
+    if (flags & O_NOFOLLOW || folder_list(job, &job->arena, &place->parent, &siblings) != 0)
+        return true;
+    LIST_EACH (sibling, &siblings)
+        if (!sibling->name[strspn(sibling->name, "0123456789")])
+            return false;
+    return true;
+}
+
+bool scratch_is_wanted(struct job *job, const struct place *place, const struct open_request *request) {
+    return folder_takes_as_scratch(&place->parent, place->name, false) ||
+           is_from_sed(job, place->name, request->flags) || is_vim_probe(job, place, request->flags);
 }
 
 static void describe_scratch(struct open_file *file, struct entry *out) {

@@ -5,7 +5,7 @@
 
 void scratch_entry(const struct job *job, const struct place *place, struct entry *out);
 /* Whether this open, of a name that is not there, makes a scratch file. */
-bool scratch_is_wanted(const struct job *job, const struct place *place, const struct open_request *request);
+bool scratch_is_wanted(struct job *job, const struct place *place, const struct open_request *request);
 int scratch_open(struct job *job, const struct place *place, const struct open_request *request,
                  struct open_file **out);
 int scratch_set_attributes(const struct place *place, const struct attributes *changes);

@@ -192,6 +192,15 @@ def test_scratch_names_are_ordinary_files_that_no_query_reads(wh):
     shutil.rmtree(wh / "t")
 
 
+def test_numbered_files_all_load_though_vim_uses_one_of_the_numbers(wh):
+    wh.create()
+    for number in (4912, 4913, 5036):
+        wh.file(f"wh/t/{number}", number)
+    assert wh.ids() == [4912, 4913, 5036]
+    wh.shell("sed -i s/5036/5037/ wh/t/5036; cat wh/t/4913 > copy; cp copy wh/t/4913")
+    assert wh.ids() == [4912, 4913, 5037]
+
+
 def test_what_has_no_meaning_is_refused_with_a_reason(wh):
     wh.create()
     wh.query("CREATE VIEW v AS SELECT * FROM t; CREATE DATABASE shop")
