@@ -1,5 +1,5 @@
 /* GROUP BY. Each thread aggregates into a table of its own, whose groups it stores by hash partition; the partitions
- * are then merged side by side. Once memory is short a table takes no new groups, and the rows that miss it overflow,
+ * are then merged side by side. When memory is short, or the table is large and seldom hit, rows overflow instead,
  * unaggregated, to be added when their partition's turn comes. */
 #include "query/exec/aggregate/groups.h"
 #include "query/exec/aggregate/states.h"
@@ -24,6 +24,7 @@ struct aggregation {
     struct row_store *groups, *overflow, *late_groups;
     bool needs_order, input_is_sorted;
     unsigned merge_bits;
+    size_t expected_groups;
     struct block_list *group_blocks, *overflow_blocks; /* of each partition */
     struct lanes *collecting, *merging;
 };
@@ -214,7 +215,7 @@ static int finish_partition(void *context, struct worker *worker, size_t partiti
     struct aggregation_lane *lane = lane_of(aggregation->merging, worker);
     unsigned bits = aggregation->merge_bits, stored_bits = aggregation->groups->partition_bits;
     size_t first = bits ? partition >> (bits - stored_bits) : 0, end = bits ? first + 1 : (size_t)1 << stored_bits;
-    group_table_reserve(lane->table, (store_rows(aggregation->groups) + store_rows(aggregation->overflow) / 4) >> bits);
+    group_table_reserve(lane->table, aggregation->expected_groups >> bits);
     for (size_t stored = first; stored < end; stored++)
         TRY(merge_groups(lane, aggregation->group_blocks[stored], partition, err));
     TRY(add_overflow(lane, worker, aggregation->overflow_blocks[partition], err));
@@ -256,6 +257,7 @@ static int finish(struct aggregation *aggregation, struct error *err) {
     if (bits > aggregation->overflow->partition_bits)
         TRY(store_repartition(aggregation->overflow, bits, aggregation->needs_order, &aggregation->overflow, err));
     bool few = store_rows(aggregation->groups) <= FEW_GROUPS && !store_rows(aggregation->overflow);
+    aggregation->expected_groups = store_rows(aggregation->groups) + store_rows(aggregation->overflow) / 4;
     aggregation->merge_bits = few ? 0 : bits;
     aggregation->group_blocks = list_partitions(step->arena, aggregation->groups);
     aggregation->overflow_blocks = list_partitions(step->arena, aggregation->overflow);
