@@ -45,7 +45,7 @@ static void *run(void *context) {
 int janitor_start(struct tree *tree, struct janitor **out, struct error *err) {
     struct janitor *janitor = memory_zeroed(sizeof *janitor);
     janitor->tree = tree;
-    /* Every thread that ever served a request would otherwise leave a heap of its own, which trimming does not empty. */
+    /* Otherwise each new thread takes a heap of its own, which trimming does not empty. */
     mallopt(M_ARENA_MAX, (int)threads_available());
     sem_init(&janitor->stop, 0, 0);
     /* A signal to stop must reach the thread that waits for it. */
