@@ -9,8 +9,9 @@
 #include <stdio.h>
 #include <sys/sysmacros.h>
 
-/* Each running statement and each wait for a lock holds a thread. */
-enum { MAX_THREADS = 4096, IDLE_THREADS = 16, MAX_BACKGROUND = 1024 };
+/* Each running statement and each wait for a lock holds a thread. An idle one keeps a megabyte of buffer and a pipe, so
+ * few are kept after a burst. */
+enum { MAX_THREADS = 4096, IDLE_THREADS = 6, MAX_BACKGROUND = 1024 };
 
 static struct server *_Atomic running;
 

@@ -73,7 +73,11 @@ def test_a_backup_taken_under_load_mounts_elsewhere_and_is_consistent(start_work
 
 def resources(pid):
     memory = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(memory[1]), len(os.listdir(f"/proc/{pid}/fd"))
+    links = run("ls", "-l", f"/proc/{pid}/fd", check=False).stdout.splitlines()
+    pipes = sum("pipe:" in link for link in links)
+    # libfuse gives each of its few threads a pipe, whenever that thread first splices.
+    assert pipes <= 24
+    return int(memory[1]), len(links) - pipes
 
 
 def test_the_daemon_stays_flat_under_a_long_load(start_workload):
