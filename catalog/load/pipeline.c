@@ -60,7 +60,8 @@ struct pipeline *pipeline_new(struct arena *arena, const struct pipeline_setup *
     const struct target *target = setup->target;
     struct unpack_options unpack = {.name = target->request.name,
                                     .encoding = setup->encoding.name,
-                                    .reads_json_documents = may_be_json_document(setup)};
+                                    .reads_json_documents = may_be_json_document(setup),
+                                    .drops_later_marks = setup->survey || setup->joins_files};
     struct pipeline *pipeline = ARENA_NEW(arena, struct pipeline);
     *pipeline = (struct pipeline){.arena = arena,
                                   .setup = *setup,
@@ -84,6 +85,18 @@ bool pipeline_is_verbatim(const struct pipeline *pipeline) {
 
 const struct text_dialect *pipeline_dialect(const struct pipeline *pipeline) {
     return &pipeline->dialect;
+}
+
+bool pipeline_met_joined_files(const struct pipeline *pipeline) {
+    return unpacker_report(pipeline->unpacker)->dropped_later_mark &&
+           dialect_may_join_files(&pipeline->dialect, pipeline->target);
+}
+
+/* A later file's byte-order mark cannot be dropped in this pass, which may already be keeping the input as it came. */
+static int check_for_joined_files(const struct pipeline *pipeline, struct slice lines, struct error *err) {
+    if (pipeline->setup.survey || !dialect_may_join_files(&pipeline->dialect, pipeline->target))
+        return 0;
+    return has_marked_line(lines) ? fail(err, NEEDS_SURVEY, "it was joined from several files") : 0;
 }
 
 static struct slice whole_lines(struct slice text) {
@@ -153,6 +166,7 @@ static int try_sample(struct pipeline *pipeline, struct error *err) {
     TRY(detect(pipeline, sample, err));
     struct slice rows = slice_skip(sample, MIN(sample.size, pipeline->dialect.start));
     struct piece_result result;
+    TRY(check_for_joined_files(pipeline, rows, err));
     if (pipeline->dialect.kind == DIALECT_CSV)
         rows.size = csv_size_of_records(pipeline->dialect.csv, rows);
     piece_from_text(pipeline->worker, rows, &result);
@@ -231,6 +245,7 @@ static int read_now(struct pipeline *pipeline, size_t size, struct error *err) {
             survey_add(pipeline->setup.survey, pipeline->target, &pipeline->dialect, text, pipeline->stats.lines);
         TRY(monitor_check(pipeline->target->request.monitor, err));
     } else {
+        TRY(check_for_joined_files(pipeline, text, err));
         piece_from_text(pipeline->worker, text, &result);
         TRY(deliver(pipeline, &result, err));
     }
@@ -242,8 +257,10 @@ static int read_now(struct pipeline *pipeline, size_t size, struct error *err) {
 static int read_soon(struct pipeline *pipeline, size_t size, struct error *err) {
     if (pipeline->pieces++ == PIECES_BEFORE_THREADS && pipeline->target->one_file && !pipeline->setup.survey)
         pipeline->pool = worker_pool_start(pipeline->arena, &pipeline->plan, deliver, pipeline);
-    return pipeline->pool ? worker_pool_submit(pipeline->pool, pipeline->pending, size, err)
-                          : read_now(pipeline, size, err);
+    if (!pipeline->pool)
+        return read_now(pipeline, size, err);
+    TRY(check_for_joined_files(pipeline, (struct slice){.data = pipeline->pending->data, .size = size}, err));
+    return worker_pool_submit(pipeline->pool, pipeline->pending, size, err);
 }
 
 /* Looking again only after the text has doubled keeps a very long row from costing its square. */

@@ -19,6 +19,7 @@ struct pipeline_setup {
     struct earlier_file earlier;
     struct input_encoding encoding;
     struct slice open_line; /* text that the input continues */
+    bool joins_files;       /* a survey has found the byte-order marks of later files in it */
 };
 
 struct pipeline *pipeline_new(struct arena *arena, const struct pipeline_setup *setup);
@@ -33,5 +34,7 @@ MUST_CHECK int pipeline_finish(struct pipeline *pipeline, struct loaded_input in
                                struct error *err);
 /* Whether every record so far could be stored as it came. */
 bool pipeline_is_verbatim(const struct pipeline *pipeline);
+/* After a survey: whether the text is several files that cat joined, with their byte-order marks. */
+bool pipeline_met_joined_files(const struct pipeline *pipeline);
 /* The one that it has decided on, or tried last. It lasts as long as the arena. */
 const struct text_dialect *pipeline_dialect(const struct pipeline *pipeline);

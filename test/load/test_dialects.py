@@ -53,6 +53,9 @@ SAME_ROWS = {
     "joined quoted files with marks": "".join(
         "\ufeff" + quote_all(line, ",") for line in CSV.splitlines(keepends=True)
     ),
+    "only a later file has a mark": CSV.replace("\n", "\n\ufeff", 1),
+    "only a later file of the own format has a mark": TSV.replace("\n", "\n\ufeff", 1),
+    "only a later quoted file has a mark": quote_all(CSV, ",").replace("\n", "\n\ufeff", 1),
     "joined utf-16 files": b"".join(line.encode("utf-16") for line in TSV.splitlines(keepends=True)),
     "joined json with marks": "".join("\ufeff" + line + "\n" for line in JSONL.split("\n") if line),
     "ended by ctrl-z": HEADER + CSV + "\x1a",
@@ -86,6 +89,19 @@ def test_forms_that_mean_the_same(loads, storage):
     rows = loads.warehouse.rows(script + "SELECT * FROM t ORDER BY n, id")
     for n, form in enumerate(SAME_ROWS):
         assert [row[:-1] for row in rows if row[-1] == str(n)] == ROWS, form
+
+
+@pytest.mark.parametrize("storage", [TABS, COMMAS, "STORED AS PARQUET"])
+@pytest.mark.parametrize("rows_before", [1, 200_000])
+def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, storage, rows_before):
+    content = "tea,1\n" * rows_before + "\ufefftea,2\ntea,3"
+    script = loads.script(content, f"(item STRING, n INT) {storage}", "all.csv", "t")
+    assert loads.warehouse.rows(script + "SELECT item, count(*) FROM t GROUP BY item") == [("tea", str(rows_before + 2))]
+
+
+@pytest.mark.parametrize("content", ["item,n\ntea,1\n\ufefftea,2\n", "tea\x011\n\ufefftea\x012\n"])
+def test_a_mark_that_cannot_be_a_joined_files_is_data(loads, content):
+    assert loads.rows(content, table="(item STRING, n INT)") == [("tea", "1"), ("\ufefftea", "2")]
 
 
 REFUSED = {

@@ -54,6 +54,14 @@ bool line_is_blank(struct slice line, char separator) {
     return true;
 }
 
+bool has_marked_line(struct slice lines) {
+    const char *end = lines.data + lines.size;
+    for (const char *at = lines.data; (at = memchr(at, BYTE_ORDER_MARK.data[0], (size_t)(end - at))); at++)
+        if ((at == lines.data || at[-1] == '\n') && slice_starts_with(slice_between(at, end), BYTE_ORDER_MARK))
+            return true;
+    return false;
+}
+
 size_t size_of_lines(struct slice text, uint64_t count) {
     const char *at = text.data, *end = at + text.size;
     for (const char *line_end; count && (line_end = memchr(at, '\n', (size_t)(end - at))); count--)

@@ -4,6 +4,7 @@
 
 #include "codec/base/error.h"
 #include "codec/base/list.h"
+#include "codec/format/lines.h"
 
 /* What a backslash may stand before in text that is not quoted: t; n or r; another backslash. */
 enum { ESCAPED_TAB = 1, ESCAPED_LINE_BREAK = 2, ESCAPED_BACKSLASH = 4 };
@@ -56,8 +57,11 @@ static inline bool line_may_be_blank(char first, char separator) {
 
 /* Files that were joined keep their byte-order marks. */
 static inline struct slice line_without_mark(struct slice line) {
-    return slice_starts_with(line, SLICE("\xEF\xBB\xBF")) ? slice_skip(line, 3) : line;
+    return slice_starts_with(line, BYTE_ORDER_MARK) ? slice_skip(line, BYTE_ORDER_MARK.size) : line;
 }
+
+/* Whether any line starts with one. */
+bool has_marked_line(struct slice lines);
 
 /* The size of the first `count` lines, or of all whole lines if there are fewer. */
 size_t size_of_lines(struct slice text, uint64_t count);

@@ -139,14 +139,16 @@ static int release_held_mark(struct unpacker *unpacker, bool last, struct error 
     return held.size || last ? pass_json(unpacker, held, last, err) : 0;
 }
 
-/* In a file that starts with a byte-order mark, another at the start of a line is where cat joined the next file. */
+/* A byte-order mark at the start of a line is where cat joined the next file. */
 static int drop_later_marks(struct unpacker *unpacker, struct slice text, bool last, struct error *err) {
-    if (!unpacker->report.has_mark)
+    if (!unpacker->report.has_mark && !unpacker->options.drops_later_marks)
         return pass_json(unpacker, text, last, err);
+    note_change(unpacker, "dropped the byte-order marks of joined files");
     while (text.size) {
         size_t taken = 1;
         if (!unpacker->is_within_line && text.data[0] == BYTE_ORDER_MARK.data[unpacker->held_mark_bytes]) {
             unpacker->held_mark_bytes = (unpacker->held_mark_bytes + 1) % BYTE_ORDER_MARK.size;
+            unpacker->report.dropped_later_mark |= !unpacker->held_mark_bytes;
         } else {
             const char *next = memchr(text.data + 1, BYTE_ORDER_MARK.data[0], text.size - 1);
             taken = next ? (size_t)(next - text.data) : text.size;

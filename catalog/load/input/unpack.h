@@ -12,13 +12,15 @@ struct unpack_options {
     const char *name;     /* of the file, which tells the codecs that have no signature */
     const char *encoding; /* iconv's name, for text with no byte-order mark; NULL to pass its bytes as they are */
     bool reads_json_documents;
+    bool drops_later_marks; /* even if the text does not start with one */
 };
 
-/* What has been done to the bytes. It is known once any text has been taken. */
+/* What has been done to the bytes. All but the last field is known once any text has been taken. */
 struct unpacking {
     const char *change;   /* for a notice, apart from the options' encoding; NULL if there is none */
     const char *encoding; /* in which the text was read */
     bool has_mark, is_json_document;
+    bool dropped_later_mark;
 };
 
 struct unpacker *unpacker_new(struct arena *arena, struct unpack_options options, take_function *take, void *taker);
