@@ -84,10 +84,10 @@ struct delivery {
 static int flush_lane(struct delivery *delivery, struct worker_thread *worker, bool everything, struct error *err) {
     struct row_sink *sink = delivery->sink;
     struct delivery_lane *lane = &delivery->lanes[worker->index];
-    if (sink->prepare)
-        TRY(sink->prepare(lane->sink_lane, everything, err));
-    if (delivery->ordered)
+    if (delivery->ordered && !worker_has_turn(worker)) {
+        TRY(sink->prepare ? sink->prepare(lane->sink_lane, everything, err) : 0);
         TRY(worker_await_turn(worker, err));
+    }
     lane->held_when_full = 0;
     lane->held = !everything;
     return sink->flush(lane->sink_lane, everything, err);
@@ -115,10 +115,13 @@ static int end_delivery_morsel(struct consumer *consumer, struct worker_thread *
     return delivery->ordered && delivery->lanes[worker->index].held ? flush_lane(delivery, worker, true, err) : 0;
 }
 
-static int flush_leftovers(void *context, struct worker_thread *worker, size_t lane, struct error *err) {
+/* Also does the work that the sink has put off. */
+static int finish_lane(void *context, struct worker_thread *worker, size_t lane, struct error *err) {
     (void)worker;
     struct delivery *delivery = context;
-    return delivery->lanes[lane].held ? flush_lane(delivery, &(struct worker_thread){.index = lane}, true, err) : 0;
+    if (!delivery->ordered && delivery->lanes[lane].held)
+        TRY(flush_lane(delivery, &(struct worker_thread){.index = lane}, true, err));
+    return delivery->sink->prepare ? delivery->sink->prepare(delivery->lanes[lane].sink_lane, true, err) : 0;
 }
 
 static void close_spill_files(void *resource) {
@@ -138,12 +141,12 @@ static int run_job(struct arena *arena, struct execution *execution, struct exec
         TRY(sink->open_lane(sink, arena_child(arena), &delivery.lanes[i].sink_lane, err));
     fetch_scans_ahead(arena, execution, job->plan);
     TRY(produce(execution, job->plan, &delivery.consumer, err));
-    if (!delivery.ordered)
-        TRY(run_morsels(execution, execution->threads, flush_leftovers, &delivery, NULL, err));
     job->rows = 0;
     for (size_t i = 0; i < execution->threads; i++)
         job->rows += delivery.lanes[i].rows;
-    return 0;
+    if (delivery.ordered && job->rows <= BATCH_ROWS)
+        return 0;
+    return run_morsels(execution, execution->threads, finish_lane, &delivery, NULL, err);
 }
 
 static bool is_seeded(const struct expr *expr, const void *unused) {

@@ -1,5 +1,5 @@
 /* One thread's part in writing typed files. It copies rows into a run for each file, and a flush only queues the runs.
- * The groups that a flush sealed are encoded at this thread's next call, when no other thread is waiting for it. */
+ * The groups that a flush sealed are encoded at this thread's next call, or by a thread that waits for its turn. */
 #include "codec/format/typed/typed_encoder.h"
 
 #include "codec/base/disk.h"
@@ -56,9 +56,11 @@ static struct file_buffer *new_buffer(struct batch_encoder *base, struct file_wr
     return &pending->base;
 }
 
+/* Rows for a single file usually go in order, so a few of its groups are left as work for threads that must wait. */
 static int encode_sealed(struct typed_encoder *encoder, struct error *err) {
+    size_t spared = encoder->all.count == 1 ? encoder->request.budget->threads / 2 : 0;
     while (encoder->sealed.count)
-        TRY(typed_file_encode(encoder->sealed.items[--encoder->sealed.count]->file, err));
+        TRY(typed_file_encode(encoder->sealed.items[--encoder->sealed.count]->file, spared, err));
     return 0;
 }
 
@@ -140,7 +142,9 @@ static bool is_full(const struct batch_encoder *base) {
 
 static int prepare(struct batch_encoder *base, bool everything, struct error *err) {
     (void)everything;
-    return encode_sealed((struct typed_encoder *)base, err);
+    struct typed_encoder *encoder = (struct typed_encoder *)base;
+    return encoder->all.count == 1 ? typed_file_encode(encoder->all.items[0]->file, 0, err)
+                                   : encode_sealed(encoder, err);
 }
 
 /* Empties the longer queues. Every thread must have room to read a spilled group back and encode it. */
@@ -154,7 +158,7 @@ static int shorten_queues(struct typed_encoder *encoder, struct error *err) {
     const char *directory = budget->spill_directory ?: temporary_directory();
     LIST_EACH (pending, &encoder->all) {
         TRY(typed_file_make_room((*pending)->file, queued / encoder->all.count / 2, group_bytes, directory, err));
-        TRY(typed_file_encode((*pending)->file, err));
+        TRY(typed_file_encode((*pending)->file, 0, err));
     }
     return 0;
 }

@@ -49,6 +49,7 @@ struct typed_file {
     struct queued_group open;
     /* The sealed groups that are not yet written, oldest first. No thread has taken those from `untaken` on. */
     struct queued_group *oldest, *untaken, *newest;
+    size_t untaken_count;
 };
 
 static struct typed_encoding *new_encoding(struct arena *arena, const struct typed_writing *methods) {
@@ -153,6 +154,7 @@ static void seal_locked(struct typed_file *file) {
     file->newest = group;
     if (!file->untaken)
         file->untaken = group;
+    file->untaken_count++;
     file->open = (struct queued_group){0};
 }
 
@@ -246,11 +248,13 @@ static int write_encoded_locked(struct typed_file *file, struct error *err) {
     return 0;
 }
 
-int typed_file_encode(struct typed_file *file, struct error *err) {
+int typed_file_encode(struct typed_file *file, size_t spared, struct error *err) {
     int code = 0;
     pthread_mutex_lock(&file->lock);
-    for (struct queued_group *group; code == 0 && (group = file->untaken);) {
+    while (code == 0 && file->untaken_count > spared) {
+        struct queued_group *group = file->untaken;
         file->untaken = group->next;
+        file->untaken_count--;
         pthread_mutex_unlock(&file->lock);
         struct group_encoder *encoder = take_encoder(file->encoding);
         code = encode_group(file->encoding, encoder, group, err);
@@ -268,7 +272,7 @@ int typed_file_finish(struct typed_file *file, struct file_summary *summary, str
     const struct typed_writing *methods = file->encoding->methods;
     if (file->open.rows)
         seal_locked(file);
-    TRY(typed_file_encode(file, err));
+    TRY(typed_file_encode(file, 0, err));
     assert(!file->oldest);
     struct buffer footer = {0};
     int code = methods->end_file ? methods->end_file(file->state, file->size, &footer, err) : 0;

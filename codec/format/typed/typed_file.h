@@ -30,6 +30,7 @@ bool typed_file_queue(struct typed_file *file, struct row_run *run);
  * `group_bytes`, and otherwise wait for more in a temporary file in that directory. */
 MUST_CHECK int typed_file_make_room(struct typed_file *file, size_t least_bytes, size_t group_bytes,
                                     const char *directory, struct error *err);
-/* Encodes the sealed groups that no other thread has taken, and writes those whose turn has come. */
-MUST_CHECK int typed_file_encode(struct typed_file *file, struct error *err);
+/* Encodes the sealed groups that no other thread has taken, but for the last `spared`, and writes those whose turn has
+ * come. */
+MUST_CHECK int typed_file_encode(struct typed_file *file, size_t spared, struct error *err);
 MUST_CHECK int typed_file_finish(struct typed_file *file, struct file_summary *summary, struct error *err);
