@@ -1,4 +1,5 @@
 /* Finds the command that the arguments name, and runs it. */
+#include "codec/base/limits.h"
 #include "tools/command.h"
 
 #include <getopt.h>
@@ -39,6 +40,7 @@ static int run(const struct command *command, int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     struct error err = {0};
+    descriptor_table_grow();
     if (command->run(argc, argv, &err) == 0)
         return EXIT_SUCCESS;
     if (err.message[0])

@@ -110,11 +110,11 @@ bool disk_is_prefix(const char *path, const char *longer) {
     return disk_ends_with_start_of(path, 0, longer);
 }
 
-void disk_start_writing(const char *path) {
+void disk_start_writing(const char *path, uint64_t offset, uint64_t size) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return;
-    sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    sync_file_range(fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
     close(fd);
 }
 

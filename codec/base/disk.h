@@ -27,8 +27,8 @@ MUST_CHECK int disk_copy(int from, uint64_t length, int to, uint64_t offset, con
 bool disk_is_prefix(const char *path, const char *longer);
 /* The same for the bytes of a file from `offset` on. False if it ends before that. */
 bool disk_ends_with_start_of(const char *path, uint64_t offset, const char *other);
-/* Sends a file on its way to the disk, which halves the time that syncing many takes. */
-void disk_start_writing(const char *path);
+/* Sends part of a file on its way to the disk, which halves the time that syncing many takes. */
+void disk_start_writing(const char *path, uint64_t offset, uint64_t size);
 /* Syncs a file or a directory. One that is gone needs none. */
 MUST_CHECK int disk_sync(const char *path, struct error *err);
 /* Syncs them side by side, so that the filesystem can serve them with one flush. Sorts the list. */

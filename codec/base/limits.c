@@ -116,3 +116,12 @@ uint64_t memory_available(void) {
     lower(&bytes, left_by_ulimit(RLIMIT_DATA, DATA_PAGES));
     return bytes;
 }
+
+void descriptor_table_grow(void) {
+    enum { USUAL_MOST = 8192 };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int highest = fcntl(STDERR_FILENO, F_DUPFD, (int)MIN(limit.rlim_cur, USUAL_MOST) - 1);
+    if (highest >= 0)
+        close(highest);
+}

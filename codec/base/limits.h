@@ -8,6 +8,9 @@
 uint64_t memory_available(void);
 /* The cores' worth of time that the control groups allow; UINT64_MAX if they set no limit. */
 uint64_t cores_allowed(void);
+/* Call it before any thread starts. Afterwards, each doubling of the kernel's table of descriptors stalls for about
+ * 15 ms. */
+void descriptor_table_grow(void);
 
 struct cgroup_limits {
     uint64_t memory, cores; /* UINT64_MAX where there is no limit */

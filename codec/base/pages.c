@@ -37,22 +37,43 @@ static char *map_aligned(size_t size) {
     return mapped + gap;
 }
 
-void *pages_map(size_t size) {
+static void advise(struct page_range *range, bool is_huge) {
+    range->is_huge = is_huge;
+    madvise(range->next, (size_t)(range->end - range->next), is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+struct page_range pages_reserve(size_t size) {
     size = roundup(size, HUGE_PAGE);
     char *pages = map_aligned(size);
-    bool is_huge = huge_cost <= small_cost;
+    struct page_range range = {.next = pages, .end = pages + size};
+    advise(&range, huge_cost <= small_cost);
+    return range;
+}
+
+struct page_range pages_take(struct page_range *range) {
+    if (range->is_huge != (huge_cost <= small_cost))
+        advise(range, !range->is_huge);
+    range->next += HUGE_PAGE;
+    return (struct page_range){.next = range->next - HUGE_PAGE, .end = range->next, .is_huge = range->is_huge};
+}
+
+void pages_touch(struct page_range taken) {
     int64_t began = thread_time();
-    madvise(pages, HUGE_PAGE, is_huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    if (madvise(pages, HUGE_PAGE, MADV_POPULATE_WRITE) != 0) /* before Linux 5.14 */
+    if (madvise(taken.next, HUGE_PAGE, MADV_POPULATE_WRITE) != 0) /* before Linux 5.14 */
         for (size_t at = 0; at < HUGE_PAGE; at += SMALL_PAGE)
-            pages[at] = 0;
-    *(is_huge ? &huge_cost : &small_cost) = thread_time() - began;
-    if (!is_huge)
+            taken.next[at] = 0;
+    *(taken.is_huge ? &huge_cost : &small_cost) = thread_time() - began;
+    if (!taken.is_huge)
         huge_cost -= huge_cost / FORGETTING;
     else if (small_cost > USUAL_SMALL_COST)
         small_cost -= small_cost / FORGETTING;
-    if (size > HUGE_PAGE && huge_cost <= small_cost)
-        madvise(pages, size, MADV_HUGEPAGE);
+}
+
+void *pages_map(size_t size) {
+    struct page_range range = pages_reserve(size);
+    char *pages = range.next;
+    while (range.next < range.end)
+        pages_touch(pages_take(&range));
     return pages;
 }
 

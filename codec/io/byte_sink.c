@@ -2,8 +2,8 @@
 #include "codec/io/byte_sink.h"
 
 #include "codec/base/io.h"
-#include "codec/io/drive_cache.h"
 #include "codec/io/overflow.h"
+#include "codec/io/write_behind.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -55,13 +55,11 @@ static void release_descriptor(void *resource) {
 }
 
 /* The steps grow with the file, so that hundreds of small files also reach the disk while they are written. */
-static void start_write_back(struct local_sink *sink, int fd, uint64_t offset) {
-    uint64_t from = sink->written_back, to = offset / WRITE_BACK_UNIT * WRITE_BACK_UNIT;
-    if (offset < from + MIN(MAX(from / 4, LEAST_WRITE_BACK), MOST_WRITE_BACK) ||
-        !atomic_compare_exchange_strong(&sink->written_back, &from, to))
-        return;
-    sync_file_range(fd, (off_t)from, (off_t)(to - from), SYNC_FILE_RANGE_WRITE); /* a failure shows at the fsync */
-    drive_cache_add(sink->file.path, to - from);
+static void start_write_back(struct local_sink *sink, uint64_t end) {
+    uint64_t from = sink->written_back, to = end / WRITE_BACK_UNIT * WRITE_BACK_UNIT;
+    if (end >= from + MIN(MAX(from / 4, LEAST_WRITE_BACK), MOST_WRITE_BACK) &&
+        atomic_compare_exchange_strong(&sink->written_back, &from, to))
+        write_behind(sink->file.path, from, to - from);
 }
 
 static void release_overflow(void *resource) {
@@ -98,7 +96,7 @@ static int write_to_file(struct local_sink *sink, uint64_t offset, struct slice 
         return fail_errno(err, "could not open \"%s\"", file->path);
     int code = io_write_at(fd, bytes, offset, file->name, err);
     if (code == 0 && !sink->base.is_temporary)
-        start_write_back(sink, fd, offset + bytes.size);
+        start_write_back(sink, offset + bytes.size);
     if (fd != file->fd)
         close(fd);
     return code;

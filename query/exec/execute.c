@@ -115,13 +115,16 @@ static int end_delivery_morsel(struct consumer *consumer, struct worker_thread *
     return delivery->ordered && delivery->lanes[worker->index].held ? flush_lane(delivery, worker, true, err) : 0;
 }
 
-/* Also does the work that the sink has put off. */
-static int finish_lane(void *context, struct worker_thread *worker, size_t lane, struct error *err) {
+static int catch_up(struct consumer *consumer, struct worker_thread *worker, struct error *err) {
+    struct delivery *delivery = (struct delivery *)consumer;
+    struct row_sink *sink = delivery->sink;
+    return delivery->ordered && sink->prepare ? sink->prepare(delivery->lanes[worker->index].sink_lane, true, err) : 0;
+}
+
+static int flush_leftovers(void *context, struct worker_thread *worker, size_t lane, struct error *err) {
     (void)worker;
     struct delivery *delivery = context;
-    if (!delivery->ordered && delivery->lanes[lane].held)
-        TRY(flush_lane(delivery, &(struct worker_thread){.index = lane}, true, err));
-    return delivery->sink->prepare ? delivery->sink->prepare(delivery->lanes[lane].sink_lane, true, err) : 0;
+    return delivery->lanes[lane].held ? flush_lane(delivery, &(struct worker_thread){.index = lane}, true, err) : 0;
 }
 
 static void close_spill_files(void *resource) {
@@ -133,20 +136,21 @@ static void close_spill_files(void *resource) {
 
 static int run_job(struct arena *arena, struct execution *execution, struct execute_job *job, struct error *err) {
     struct row_sink *sink = job->sink;
-    struct delivery delivery = {.consumer = {.push = deliver, .end_morsel = end_delivery_morsel},
-                                .sink = sink,
-                                .ordered = sink->prefers_order || plan_is_sorted(job->plan),
-                                .lanes = ARENA_ARRAY(arena, struct delivery_lane, execution->threads)};
+    struct delivery delivery = {
+        .consumer = {.push = deliver, .end_morsel = end_delivery_morsel, .between_morsels = catch_up},
+        .sink = sink,
+        .ordered = sink->prefers_order || plan_is_sorted(job->plan),
+        .lanes = ARENA_ARRAY(arena, struct delivery_lane, execution->threads)};
     for (size_t i = 0; i < execution->threads; i++)
         TRY(sink->open_lane(sink, arena_child(arena), &delivery.lanes[i].sink_lane, err));
     fetch_scans_ahead(arena, execution, job->plan);
     TRY(produce(execution, job->plan, &delivery.consumer, err));
+    if (!delivery.ordered)
+        TRY(run_morsels(execution, execution->threads, flush_leftovers, &delivery, NULL, err));
     job->rows = 0;
     for (size_t i = 0; i < execution->threads; i++)
         job->rows += delivery.lanes[i].rows;
-    if (delivery.ordered && job->rows <= BATCH_ROWS)
-        return 0;
-    return run_morsels(execution, execution->threads, finish_lane, &delivery, NULL, err);
+    return 0;
 }
 
 static bool is_seeded(const struct expr *expr, const void *unused) {

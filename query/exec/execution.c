@@ -53,6 +53,8 @@ static int run_task(void *context, size_t worker_index, size_t morsel, struct er
         phase->turn++;
     pthread_cond_broadcast(&phase->advanced);
     pthread_mutex_unlock(&phase->lock);
+    for (struct consumer *consumer = phase->consumer; consumer && !code; consumer = consumer->next)
+        code = consumer->between_morsels ? consumer->between_morsels(consumer, worker, err) : 0;
     return code;
 }
 

@@ -34,6 +34,8 @@ struct consumer {
     /* Called from all threads at once, never with an empty batch. */
     int (*push)(struct consumer *self, struct worker_thread *worker, const struct batch *batch, struct error *err);
     int (*end_morsel)(struct consumer *self, struct worker_thread *worker, struct error *err); /* may be NULL */
+    /* For work that no other thread should have to wait for: the worker holds no morsel. May be NULL. */
+    int (*between_morsels)(struct consumer *self, struct worker_thread *worker, struct error *err);
     struct consumer *next; /* where its rows go while it is being pushed to; NULL if it keeps them */
 };
 

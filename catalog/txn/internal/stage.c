@@ -141,7 +141,7 @@ int stage_secure(struct txn *txn, struct staged *staged, bool may_carry, struct 
         TRY(carry(txn, staged, err));
     staged->needs_sync = !staged->bytes.data;
     if (staged->needs_sync)
-        disk_start_writing(staged->file.path);
+        disk_start_writing(staged->file.path, 0, (uint64_t)staged->status.st_size);
     return 0;
 }
 

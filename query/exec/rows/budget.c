@@ -2,9 +2,9 @@
 #include "query/exec/rows/budget.h"
 
 #include "codec/base/memory.h"
-#include "codec/base/pages.h"
 
 enum { SMALL_QUERY_BLOCKS = 160 }; /* these come from malloc, which costs only the pages that are touched */
+static const size_t SLABS_AT_ONCE = 8;
 
 struct free_block {
     struct free_block *next;
@@ -44,8 +44,20 @@ size_t reservation_share(const struct reservation *reservation) {
     return MAX((limit - others) / 2, MAX(limit / 16, MIB));
 }
 
-static void unmap_slab(void *slab) {
-    pages_unmap(slab, HUGE_PAGE);
+static void unmap_slabs(void *first) {
+    pages_unmap(first, SLABS_AT_ONCE * HUGE_PAGE);
+}
+
+static char *take_slab(struct budget *budget) {
+    pthread_mutex_lock(&budget->lock);
+    if (budget->untouched.next == budget->untouched.end) {
+        budget->untouched = pages_reserve(SLABS_AT_ONCE * HUGE_PAGE);
+        arena_defer(&budget->slabs, unmap_slabs, budget->untouched.next);
+    }
+    struct page_range slab = pages_take(&budget->untouched);
+    pthread_mutex_unlock(&budget->lock);
+    pages_touch(slab);
+    return slab.next;
 }
 
 static void push_free_block(struct budget *budget, char *bytes) {
@@ -80,9 +92,8 @@ char *reservation_take_block(struct reservation *reservation, size_t size) {
         UNPOISON(block, BLOCK_BYTES);
         return block;
     }
-    char *slab = pages_map(HUGE_PAGE); /* while no lock is held */
+    char *slab = take_slab(budget);
     pthread_mutex_lock(&budget->lock);
-    arena_defer(&budget->slabs, unmap_slab, slab);
     for (size_t i = HUGE_PAGE / BLOCK_BYTES - 1; i > 0; i--)
         push_free_block(budget, slab + i * BLOCK_BYTES);
     pthread_mutex_unlock(&budget->lock);

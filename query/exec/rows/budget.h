@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/base/arena.h"
+#include "codec/base/pages.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ struct budget {
     pthread_mutex_t lock;
     struct arena slabs;             /* guarded by lock */
     struct free_block *free_blocks; /* guarded by lock */
+    struct page_range untouched;    /* guarded by lock */
     size_t blocks_made;             /* guarded by lock */
 };
 
