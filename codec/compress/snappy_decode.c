@@ -1,15 +1,14 @@
-/* Decodes Snappy's elements. In a column they are short and their kinds alternate unpredictably, so the main loop
- * treats both kinds alike, with no branch between them. */
+/* Decodes Snappy's elements. In a column they are short and their kinds alternate unpredictably, so they are listed a
+ * stretch at a time, and one loop copies both kinds with no branch between them. */
 #include "codec/compress/snappy_decode.h"
 
 #include "codec/base/varint.h"
 #include "codec/base/vectorised.h"
 #include "codec/base/word.h"
+#include "codec/compress/snappy_elements.h"
 #include "codec/compress/snappy_format.h"
 
-enum { STEP = LONGEST_COPY / 2, MARGIN = LONGEST_COPY + STEP };
-
-typedef char step_bytes __attribute__((vector_size(STEP), aligned(1)));
+enum { MARGIN = LONGEST_COPY + STRETCH_OVERREAD, NUMBER = sizeof(uint64_t) };
 
 struct snappy_cursor {
     const uint8_t *in, *in_end;
@@ -17,100 +16,142 @@ struct snappy_cursor {
     size_t written, size;
 };
 
-/* For each tag: its length in the low byte, less the part of the offset that the tag holds, which is a multiple of 256.
- * A short literal passes for a copy from 256 bytes back, and the rare kinds for copies that overlap themselves. */
-#define SHAPE(tag)                                                                                                     \
-    ((tag) % 4 == LITERAL && (tag) / 4 < LONGEST_SHORT_LITERAL ? (tag) / 4 + 1 - 256                                   \
-     : (tag) % 4 == COPY_1                                     ? 4 + (tag) / 4 % 8 - (tag) / 32 * 256                  \
-     : (tag) % 4 == COPY_2                                     ? (tag) / 4 + 1                                         \
-                                                               : 255)
-#define SHAPES_4(tag) SHAPE(tag), SHAPE((tag) + 1), SHAPE((tag) + 2), SHAPE((tag) + 3)
-#define SHAPES_16(tag) SHAPES_4(tag), SHAPES_4((tag) + 4), SHAPES_4((tag) + 8), SHAPES_4((tag) + 12)
-#define SHAPES_64(tag) SHAPES_16(tag), SHAPES_16((tag) + 16), SHAPES_16((tag) + 32), SHAPES_16((tag) + 48)
-static const int16_t shapes[256] = {SHAPES_64(0), SHAPES_64(64), SHAPES_64(128), SHAPES_64(192)};
-
-static ALWAYS_INLINE uintptr_t by_kind(size_t kind, uintptr_t of_literal, uintptr_t of_copy) {
-    return choose_unpredictably(kind, of_copy, of_literal);
-}
-
-/* Stops near either end, or before an element that is rare, overlaps itself or is damaged. */
-static ALWAYS_INLINE void decode_usual_elements(struct snappy_cursor *cursor) {
-    static const uint32_t offset_masks[] = {[COPY_1] = 0xFF, [COPY_2] = 0xFFFF, [COPY_4] = 0};
-    if (cursor->in_end - cursor->in <= MARGIN || cursor->size <= MARGIN)
-        return;
-    const uint8_t *in = cursor->in, *in_limit = cursor->in_end - MARGIN;
-    char *out = cursor->out;
-    size_t written = cursor->written, limit = cursor->size - MARGIN;
-    for (size_t tag = *in; in < in_limit && written < limit;) {
-        size_t kind = tag % 4, length = (uint8_t)shapes[tag];
-        ptrdiff_t overlap = shapes[tag] - (ptrdiff_t)(word_load((const char *)in + 1) & offset_masks[kind]);
-        ptrdiff_t source = (ptrdiff_t)(written - length) + overlap;
-        if (UNLIKELY(overlap > 0 || source < 0))
-            break;
-        const char *from = (const char *)by_kind(kind, (uintptr_t)(in + 1), (uintptr_t)(out + source));
-        const uint8_t *after_literal = in + tag / 4 + 2, *after_copy = in + kind + 1;
-        tag = by_kind(kind, *after_literal, *after_copy);
-        in = (const uint8_t *)by_kind(kind, (uintptr_t)after_literal, (uintptr_t)after_copy);
-        step_bytes first = *(const step_bytes *)from;
-        *(step_bytes *)(out + written) = first;
-        if (UNLIKELY(length > STEP)) {
-            step_bytes second = *(const step_bytes *)(from + STEP);
-            *(step_bytes *)(out + written + STEP) = second;
-        }
-        written += length;
-    }
-    cursor->in = in;
-    cursor->written = written;
-}
-
-static ALWAYS_INLINE void copy_earlier(char *to, size_t offset, size_t length, size_t room) {
+static ALWAYS_INLINE bool decode_any_copy(struct snappy_cursor *cursor, size_t offset, size_t length) {
+    size_t room = cursor->size - cursor->written;
+    if (length > room || !offset || offset > cursor->written)
+        return false;
+    char *to = cursor->out + cursor->written;
     const char *from = to - offset;
-    if (room >= MARGIN && (offset == 1 || offset == 8)) { /* a repeated byte or number */
+    if (room >= MARGIN && (offset == 1 || offset == NUMBER)) {
         uint64_t word = offset == 1 ? EVERY_BYTE(*from) : word_load(from);
-        for (size_t i = 0; i < LONGEST_COPY; i += 8)
+        for (size_t i = 0; i < LONGEST_COPY; i += NUMBER)
             word_store(to + i, word);
-    } else if (room >= MARGIN && offset > 8) {
-        for (size_t i = 0; i < length; i += 8)
+    } else if (room >= MARGIN && offset > NUMBER) {
+        for (size_t i = 0; i < length; i += NUMBER)
             word_store(to + i, word_load(from + i));
     } else {
         for (size_t i = 0; i < length; i++)
             to[i] = from[i];
     }
+    cursor->written += length;
+    return true;
 }
 
 static ALWAYS_INLINE bool decode_any_element(struct snappy_cursor *cursor) {
     size_t tag = *cursor->in++, kind = tag % 4, length = tag / 4 + 1, number = 0;
     size_t number_bytes = kind == COPY_4 ? 4 : kind != LITERAL ? kind : length - MIN(length, LONGEST_SHORT_LITERAL);
-    size_t room = cursor->size - cursor->written;
     if (number_bytes > (size_t)(cursor->in_end - cursor->in))
         return false;
     for (size_t i = 0; i < number_bytes; i++)
         number |= (size_t)*cursor->in++ << 8 * i;
-    if (kind == LITERAL) {
-        length = number_bytes ? number + 1 : length;
-        if (length > room || length > (size_t)(cursor->in_end - cursor->in))
-            return false;
-        memcpy(cursor->out + cursor->written, cursor->in, length);
-        cursor->in += length;
-    } else {
-        size_t offset = kind == COPY_1 ? tag / 32 << 8 | number : number;
-        length = kind == COPY_1 ? 4 + tag / 4 % 8 : length;
-        if (length > room || !offset || offset > cursor->written)
-            return false;
-        copy_earlier(cursor->out + cursor->written, offset, length, room);
-    }
+    if (kind == COPY_1)
+        return decode_any_copy(cursor, tag / 32 << 8 | number, 4 + tag / 4 % 8);
+    if (kind != LITERAL)
+        return decode_any_copy(cursor, number, length);
+    length = number_bytes ? number + 1 : length;
+    if (length > cursor->size - cursor->written || length > (size_t)(cursor->in_end - cursor->in))
+        return false;
+    memcpy(cursor->out + cursor->written, cursor->in, length);
+    cursor->in += length;
     cursor->written += length;
     return true;
 }
 
-VECTORISED static bool decode_elements(struct snappy_cursor *cursor) {
-    struct snappy_cursor in_registers = *cursor;
-    while (in_registers.in < in_registers.in_end) {
-        decode_usual_elements(&in_registers);
-        if (!decode_any_element(&in_registers))
+/* Processors are slow at a wide store that is not aligned, so it is no wider than the stretch needs. */
+static ALWAYS_INLINE void copy_wide(char *to, const char *from, size_t length, size_t width) {
+    typedef char bytes_16 __attribute__((vector_size(16), aligned(1)));
+    typedef char bytes_32 __attribute__((vector_size(32), aligned(1)));
+    if (width == NUMBER)
+        word_store(to, word_load(from));
+    else if (width == sizeof(bytes_16))
+        *(bytes_16 *)to = *(const bytes_16 *)from;
+    else
+        *(bytes_32 *)to = *(const bytes_32 *)from;
+    if (width > sizeof(bytes_32) && UNLIKELY(length > sizeof(bytes_32)))
+        ((bytes_32 *)to)[1] = ((const bytes_32 *)from)[1];
+}
+
+static ALWAYS_INLINE const char *source_of(ptrdiff_t source, const char *to, const uint8_t *stretch) {
+    return (const char *)choose_if_negative(source, (uintptr_t)to, (uintptr_t)stretch) + source;
+}
+
+/* Copies the elements from `i` on. With `checks`, it stops at one that is rare or damaged. Returns where it stopped. */
+static ALWAYS_INLINE size_t copy_elements(struct snappy_cursor *cursor, const uint8_t *stretch,
+                                          const struct snappy_elements *elements, size_t i, size_t width, bool checks) {
+    char *start = cursor->out, *to = start + cursor->written;
+#pragma GCC unroll 4
+    for (size_t count = elements->count; i < count; i++) {
+        ptrdiff_t source = elements->sources[i];
+        size_t length = elements->lengths[i];
+        if (checks && UNLIKELY(length > LONGEST_COPY || to - start + source < 0))
+            break;
+        copy_wide(to, source_of(source, to, stretch), length, width);
+        to += length;
+    }
+    cursor->written = (size_t)(to - start);
+    return i;
+}
+
+/* The same for sorted numbers, each of which is mostly a copy of the one before. Reading back bytes that were just
+ * written in parts stalls the processor, so the last eight are kept in a register. */
+static ALWAYS_INLINE size_t copy_numbers(struct snappy_cursor *cursor, const uint8_t *stretch,
+                                         const struct snappy_elements *elements) {
+    char *to = cursor->out + cursor->written;
+    uint64_t last = word_load(to - NUMBER);
+    for (size_t i = 0, count = elements->count; i < count; i++) {
+        ptrdiff_t source = elements->sources[i];
+        size_t length = elements->lengths[i], bits = 8 * length;
+        uint64_t word = source == -NUMBER ? last : word_load(source_of(source, to, stretch));
+        word_store(to, word);
+        last = bits == 64 ? word : last >> bits | word << (64 - bits);
+        to += length;
+    }
+    cursor->written = (size_t)(to - cursor->out);
+    return elements->count;
+}
+
+static ALWAYS_INLINE size_t copy_usual(struct snappy_cursor *cursor, const uint8_t *stretch,
+                                       const struct snappy_elements *elements, size_t first) {
+    size_t longest = elements->longest;
+    if (longest > LONGEST_COPY || elements->farthest > cursor->written)
+        return copy_elements(cursor, stretch, elements, first, LONGEST_COPY, true);
+    if (longest <= NUMBER && elements->repeated_numbers > elements->count * 7 / 16)
+        return copy_numbers(cursor, stretch, elements);
+    return longest <= NUMBER ? copy_elements(cursor, stretch, elements, first, NUMBER, false)
+           : longest <= 16   ? copy_elements(cursor, stretch, elements, first, 16, false)
+                             : copy_elements(cursor, stretch, elements, first, LONGEST_COPY, false);
+}
+
+/* Takes only one element if wide copies might pass the end. False for damage. */
+static ALWAYS_INLINE bool decode_stretch(struct snappy_cursor *cursor, size_t size) {
+    const uint8_t *stretch = cursor->in;
+    struct snappy_elements elements;
+    snappy_list_elements(stretch, size, &elements);
+    if (elements.count * MIN(elements.longest, LONGEST_COPY) + MARGIN > cursor->size - cursor->written)
+        return decode_any_element(cursor);
+    for (size_t i = 0; (i = copy_usual(cursor, stretch, &elements, i)) < elements.count; i++) {
+        if (elements.lengths[i] & UNLISTED) {
+            cursor->in = stretch + elements.sources[i] - 1;
+            return decode_any_element(cursor);
+        }
+        if (!decode_any_copy(cursor, (size_t)-elements.sources[i], elements.lengths[i] % OVERLAPPING))
             return false;
     }
-    *cursor = in_registers;
+    cursor->in = stretch + elements.end;
+    return true;
+}
+
+/* A stretch is twice as long as the last turned out to be, so that little is listed in vain. */
+VECTORISED static bool decode_elements(struct snappy_cursor *cursor) {
+    for (size_t size = LONGEST_STRETCH; cursor->in < cursor->in_end;) {
+        const uint8_t *start = cursor->in;
+        size_t left = (size_t)(cursor->in_end - start);
+        size = MIN(size, left - MIN(left, MARGIN)) / STRETCH_STEP * STRETCH_STEP;
+        if (!(size && cursor->size - cursor->written > 4 * MARGIN ? decode_stretch(cursor, size)
+                                                                  : decode_any_element(cursor)))
+            return false;
+        size = MIN(2 * (size_t)(cursor->in - start) + STRETCH_STEP, LONGEST_STRETCH);
+    }
     return true;
 }
 

@@ -17,3 +17,12 @@ static ALWAYS_INLINE uintptr_t choose_unpredictably(size_t condition, uintptr_t 
     return condition ? if_set : if_zero;
 #endif
 }
+
+static ALWAYS_INLINE uintptr_t choose_if_negative(ptrdiff_t number, uintptr_t if_negative, uintptr_t otherwise) {
+#ifdef __x86_64__
+    __asm__("test %1, %1; cmovns %2, %0" : "+r"(if_negative) : "r"(number), "r"(otherwise) : "cc");
+    return if_negative;
+#else
+    return number < 0 ? if_negative : otherwise;
+#endif
+}

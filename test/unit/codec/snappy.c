@@ -2,6 +2,7 @@
 #include "codec/compress/snappy_decode.h"
 
 #include "codec/base/memory.h"
+#include "codec/base/varint.h"
 #include "codec/compress/block.h"
 
 #include <criterion/criterion.h>
@@ -33,6 +34,50 @@ Test(snappy, repeats_of_every_distance) {
     cr_assert(snappy_decode(SLICE("\x05\x00z\x0f\x01\0\0\0"), back, &size) == 0 && memcmp(back, "zzzzz", 5) == 0);
     free(back);
     arena_free(&arena);
+}
+
+/* Writes elements of random kinds, as no compressor would. Returns the plain size. */
+static size_t write_elements(unsigned *seed, size_t longest, size_t usual_offset, size_t rarity, struct buffer *out) {
+    size_t written = 0;
+    for (size_t left = (size_t)rand_r(seed) % 3000 + 1; left; left--) {
+        bool is_rare = (size_t)rand_r(seed) % rarity == 0;
+        size_t kind = written ? (size_t)rand_r(seed) % (is_rare ? 4 : 3) : 0;
+        size_t length = 1 + (size_t)rand_r(seed) % (!is_rare ? longest : kind ? 64 : 256);
+        size_t offset = usual_offset && !is_rare ? usual_offset : 1 + (size_t)rand_r(seed) % 2047;
+        offset = MIN(offset, written);
+        length = kind == 1 ? MIN(MAX(length, 4), 11) : length;
+        size_t head = kind == 1 ? (length - 4) << 2 | offset >> 8 << 5 | offset << 8
+                      : kind    ? (length - 1) << 2 | offset << 8
+                                : MIN(length - 1, 60) << 2 | (length - 1) << 8;
+        head |= kind;
+        buffer_append(out, (struct slice){(const char *)&head, 1 + (kind == 3 ? 4 : kind ? kind : length > 60)});
+        for (size_t i = 0; !kind && i < length; i++)
+            buffer_append_byte(out, (char)rand_r(seed));
+        written += length;
+    }
+    return written;
+}
+
+Test(snappy, sound_and_damaged_blocks_decode_as_libsnappy_decodes_them) {
+    unsigned seed = 1;
+    for (size_t round = 0; round < 1500; round++) {
+        struct buffer elements = {0}, block = {0};
+        size_t size = write_elements(&seed, 8U << round % 4, round % 3 ? 0 : 8, round % 5 ? 100000 : 30, &elements);
+        bool is_damaged = round % 7 < 3;
+        if (is_damaged)
+            elements.data[(size_t)rand_r(&seed) % elements.size] = (char)rand_r(&seed);
+        varint_append(&block, size);
+        buffer_append(&block, buffer_slice(&elements));
+        /* Of their exact sizes, so that the sanitizer sees any access past the end. */
+        char *stored = memcpy(memory_zeroed(block.size), block.data, block.size);
+        char *ours = memory_zeroed(size), *theirs = memory_zeroed(size);
+        bool is_sound = snappy_uncompress(stored, block.size, theirs, &(size_t){size}) == SNAPPY_OK;
+        cr_assert(is_sound || is_damaged);
+        cr_assert_eq(snappy_decode((struct slice){stored, block.size}, ours, &size), is_sound ? 0 : EBADMSG);
+        cr_assert(!is_sound || memcmp(ours, theirs, size) == 0, "round %zu", round);
+        free(stored), free(ours), free(theirs);
+        buffer_free(&elements), buffer_free(&block);
+    }
 }
 
 /* Returns the compressed size. */
