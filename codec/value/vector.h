@@ -86,6 +86,9 @@ static inline void vector_set_null(struct vector *vector, size_t row) {
     vector_set(vector, row, NULL_VALUE);
 }
 
+/* Lists the rows whose flag is 1, and not 0. Returns how many there are. */
+size_t select_flagged(const uint8_t *flags, size_t rows, row_index *selected);
+
 /* Sets the first `rows` rows to one value, and marks the vector constant. */
 void vector_fill(struct vector *vector, struct value value, size_t rows);
 /* to[i] = from[rows[i]]. `to` may be `from` if the rows ascend. */

@@ -43,11 +43,11 @@ bool dictionary_filter_apply(struct dictionary_filter *test, const struct dictio
     if (test->state != VERDICTS_READY)
         return false;
     const uint8_t *verdicts = (const uint8_t *)test->verdicts->data;
-    size_t count = 0;
-    for (size_t row = 0; row < rows; row++) {
-        kept[count] = (row_index)row;
-        count += verdicts[column->codes[row]];
-    }
-    *kept_count = count;
+    const uint32_t *codes = column->codes;
+    uint8_t flags[BATCH_ROWS];
+#pragma GCC unroll 8
+    for (size_t row = 0; row < rows; row++)
+        flags[row] = verdicts[codes[row]];
+    *kept_count = select_flagged(flags, rows, kept);
     return true;
 }

@@ -226,12 +226,10 @@ int evaluate_filter(struct evaluator *self, const struct vector *columns, const 
     const struct vector *condition;
     TRY(evaluate(self, columns, rows, count, &condition, err));
     const uint8_t *holds = condition->booleans; /* false where it is NULL */
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        kept[found] = rows ? rows[i] : (row_index)i;
-        found += holds[i];
-    }
-    *kept_count = found;
+    row_index holding[BATCH_ROWS];
+    size_t found = *kept_count = select_flagged(holds, count, rows ? holding : kept);
+    for (size_t i = 0; rows && i < found; i++)
+        kept[i] = rows[holding[i]];
     return 0;
 }
 

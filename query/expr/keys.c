@@ -18,11 +18,16 @@ static ALWAYS_INLINE uint64_t hash_one(const struct vector *key, enum layout lay
     }
 }
 
-/* Whether every row borrows the very same text, as rows from one run of a dictionary do. */
-static bool repeats_one_text(const struct slice *texts, size_t rows) {
-    while (rows-- > 1)
-        if (texts[rows].data != texts[0].data || texts[rows].size != texts[0].size)
+bool is_one_text(const struct vector *key, size_t rows) {
+    enum { STEP = 16 };
+    const struct slice *texts = key->texts;
+    for (size_t first = 0; !key->constant && first < rows; first += STEP) {
+        uintptr_t differences = 0;
+        for (size_t i = first, end = MIN(first + STEP, rows); i < end; i++)
+            differences |= ((uintptr_t)texts[i].data ^ (uintptr_t)texts[0].data) | (texts[i].size ^ texts[0].size);
+        if (differences)
             return false;
+    }
     return true;
 }
 
@@ -30,7 +35,7 @@ static bool repeats_one_text(const struct slice *texts, size_t rows) {
 static ALWAYS_INLINE void mix_key(struct vector key, enum layout layout, size_t rows, uint64_t *restrict hashes) {
     enum { STEP = 0x2545f491 };
     uint64_t hash = 0;
-    size_t hashed = key.constant || (layout == LAYOUT_TEXT && repeats_one_text(key.texts, rows)) ? MIN(rows, 1) : rows;
+    size_t hashed = key.constant || (layout == LAYOUT_TEXT && is_one_text(&key, rows)) ? MIN(rows, 1) : rows;
     for (size_t i = 0; i < hashed; i++) {
         hash = layout == LAYOUT_TEXT ? hash_text(0, key.texts[i]) : hash_word(0, hash_one(&key, layout, i));
         hashes[i] = hashes[i] * STEP + hash;

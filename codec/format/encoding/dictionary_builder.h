@@ -1,19 +1,20 @@
-/* Numbers the distinct values of a column in the order in which they first occur, for a writer's dictionary. */
+/* Numbers the distinct values of a column in the order in which they first occur. */
 #pragma once
 
 #include "codec/base/buffer.h"
 #include "codec/value/type.h"
 
-/* Values are the same if their bits or their text are, so 0.0 and -0.0 differ. Text is borrowed. */
+/* Values are the same if their bits or their text are, so 0.0 and -0.0 differ. */
 struct dictionary_builder {
     struct buffer *entries; /* an array in the layout */
     size_t count;
-    size_t text_bytes; /* of all the entries */
+    size_t text_bytes;    /* of all the entries */
+    struct arena *copies; /* for the entries' text; if this is NULL, it is borrowed */
 
     enum layout layout;
-    struct buffer *slots; /* a hash table: half of an entry's hash, and its number plus one */
+    struct buffer *slots; /* a hash table of entries' numbers, plus one */
     unsigned slot_bits;
-    struct buffer *starts; /* of text: the first bytes of each entry, so that short ones are compared in place */
+    struct buffer *digests; /* of text: two words for each entry, which are all of a short one */
 };
 
 struct dictionary_builder *dictionary_builder_new(struct arena *arena);

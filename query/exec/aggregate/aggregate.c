@@ -1,10 +1,10 @@
 /* GROUP BY. Each thread aggregates into a table of its own, whose groups it stores by hash partition; the partitions
  * are then merged side by side. When memory is short, or the table is large and seldom hit, rows overflow instead,
  * unaggregated, to be added when their partition's turn comes. */
-#include "query/exec/aggregate/dense_keys.h"
 #include "query/exec/aggregate/groups.h"
 #include "query/exec/aggregate/repeated_keys.h"
 #include "query/exec/aggregate/states.h"
+#include "query/exec/dense_keys.h"
 #include "query/exec/operators_internal.h"
 
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 /* Finds the group of each row in a hash table, and adds new groups. */
 #include "query/exec/aggregate/groups.h"
+
+#include "codec/base/vectorised.h"
 #include "query/exec/rows/tagged_pointer.h"
 
 enum { FIRST_CAPACITY = 4 * BATCH_ROWS };
@@ -60,33 +62,56 @@ void group_table_reserve(struct group_table *table, size_t extra) {
     group_table_clear(&old);
 }
 
-static char *add_group(struct store_lane *lane, uint64_t hash, size_t row) {
-    char *group = store_reserve(lane, hash, row_source_size(lane->source, row));
-    memcpy(group, &hash, sizeof hash);
-    for (size_t at = sizeof hash; at < lane->store->shape->header_size; at += sizeof hash)
-        memset(group + at, 0, sizeof hash);
-    row_source_write(lane->source, row, group);
-    return group;
+/* Groups that have their places, and are written together. */
+struct new_groups {
+    size_t count;
+    row_index rows[64];
+    char *places[64];
+};
+
+static void write_groups(struct new_groups *added, const struct store_lane *lane, const uint64_t *hashes) {
+    size_t count = added->count, header_size = lane->store->shape->header_size;
+    row_source_write(lane->source, added->rows, count, added->places);
+    for (size_t i = 0; i < count; i++)
+        memcpy(added->places[i], &hashes[added->rows[i]], sizeof *hashes);
+    for (size_t at = sizeof *hashes; at < header_size; at += sizeof *hashes)
+        for (size_t i = 0; i < count; i++)
+            memset(added->places[i] + at, 0, sizeof *hashes);
+    added->count = 0;
 }
 
-/* The first group with each hash's tag, which is nearly always the right one if there is any. */
-static void find_candidates(const struct group_table *table, const uint64_t *hashes, size_t rows, char **groups) {
+static ALWAYS_INLINE char *add_group(struct new_groups *added, struct store_lane *lane, const uint64_t *hashes,
+                                     size_t row) {
+    if (added->count == COUNT_OF(added->rows))
+        write_groups(added, lane, hashes);
+    added->rows[added->count] = (row_index)row;
+    return added->places[added->count++] = store_reserve(lane, hashes[row], row_source_size(lane->source, row));
+}
+
+/* The first group with each hash's tag, which is nearly always the right one if there is any, and how many slots were
+ * passed over. */
+VECTORISED static void find_candidates(const struct group_table *table, const uint64_t *restrict hashes, size_t rows,
+                                       char **restrict groups, uint32_t *restrict distances) {
     const uint64_t *slots = table->slots;
-    size_t mask = table->capacity - 1, collisions = 0;
-    row_index collided[BATCH_ROWS];
+    size_t mask = table->capacity - 1;
+    uint8_t collides[BATCH_ROWS];
     for (size_t i = 0; i < rows; i++)
         groups[i] = (char *)(uintptr_t)slots[hashes[i] & mask];
     for (size_t i = 0; i < rows; i++) {
         uint64_t slot = (uintptr_t)groups[i];
         groups[i] = tagged_pointer(slot);
-        collided[collisions] = (row_index)i;
-        collisions += (slot != 0) & (tagged_tag(slot) != tag_of(hashes[i]));
+        collides[i] = (slot != 0) & (tagged_tag(slot) != tag_of(hashes[i]));
     }
+    row_index collided[BATCH_ROWS];
+    for (size_t i = 0; i < rows; i++)
+        distances[i] = 0;
+    size_t collisions = select_flagged(collides, rows, collided);
     for (size_t distance = 1, left; (left = collisions); distance++) {
         collisions = 0;
         for (const row_index *row = collided; left--; row++) {
             uint64_t slot = slots[(hashes[*row] + distance) & mask];
             groups[*row] = tagged_pointer(slot);
+            distances[*row] = (uint32_t)distance;
             collided[collisions] = *row;
             collisions += (slot != 0) & (tagged_tag(slot) != tag_of(hashes[*row]));
         }
@@ -96,30 +121,37 @@ static void find_candidates(const struct group_table *table, const uint64_t *has
 size_t group_table_find(struct group_table *table, struct store_lane *lane, const uint64_t *hashes, size_t rows,
                         bool may_add, char **groups) {
     group_table_reserve(table, may_add ? rows : !table->capacity);
-    bool found[BATCH_ROWS];
-    find_candidates(table, hashes, rows, groups);
-    row_source_match_all(lane->source, groups, rows, found);
+    bool flags[BATCH_ROWS];
+    uint32_t distances[BATCH_ROWS];
+    find_candidates(table, hashes, rows, groups, distances);
+    row_source_match_all(lane->source, groups, rows, flags);
+    for (size_t i = 0; i < rows; i++)
+        flags[i] = (may_add | (groups[i] != NULL)) & !flags[i];
     row_index unsettled[BATCH_ROWS];
-    size_t count = 0;
-    for (size_t i = 0; i < rows; i++) {
-        unsettled[count] = (row_index)i;
-        count += (may_add | (groups[i] != NULL)) & (found[i] ^ 1);
-    }
+    size_t count = select_flagged((const uint8_t *)flags, rows, unsettled);
 
     uint64_t *slots = table->slots;
+    struct new_groups added;
+    added.count = 0;
     for (size_t mask = table->capacity - 1, next = 0; next < count; next++) {
-        size_t i = unsettled[next], at = hashes[i] & mask;
+        size_t i = unsettled[next], at = (hashes[i] + distances[i]) & mask;
         uint64_t tag = tag_of(hashes[i]), slot;
-        while ((slot = slots[at]) &&
-               !(tagged_tag(slot) == tag && row_source_matches(lane->source, i, tagged_pointer(slot))))
-            at = (at + 1) & mask;
+        for (; (slot = slots[at]); at = (at + 1) & mask) {
+            if (tagged_tag(slot) != tag)
+                continue;
+            if (added.count)
+                write_groups(&added, lane, hashes);
+            if (row_source_matches(lane->source, i, tagged_pointer(slot)))
+                break;
+        }
         groups[i] = tagged_pointer(slot);
         if (!slot && may_add) {
-            groups[i] = add_group(lane, hashes[i], i);
+            groups[i] = add_group(&added, lane, hashes, i);
             slots[at] = tagged_make(tag, groups[i]);
             table->count++;
         }
     }
+    write_groups(&added, lane, hashes);
     size_t missing = 0;
     for (size_t i = 0; !may_add && i < rows; i++)
         missing += !groups[i];

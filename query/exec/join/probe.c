@@ -1,6 +1,10 @@
 /* Matches each batch of a join's left rows against its table of right rows. */
 #include "query/exec/join/probe.h"
 
+#include "query/exec/dense_keys.h"
+
+enum { MOST_REMEMBERED_ROWS = 256 * KIB };
+
 /* Some variables of both sides, gathered for pairs of rows. */
 struct paired_columns {
     size_t count;
@@ -13,6 +17,8 @@ struct probe_lane {
     struct worker_thread *worker;
     struct arena *scratch;
     struct row_source *keys;
+    struct dense_keys *dense; /* NULL until it is used */
+    struct arena *arena;
     struct paired_columns outputs, residual_inputs;
     const struct batch *left; /* NULL when putting out right rows on their own */
     uint64_t hashes[BATCH_ROWS];
@@ -66,6 +72,7 @@ static void *make_lane(void *owner, struct arena *arena) {
     struct probe *probe = owner;
     struct probe_lane *lane = ARENA_NEW(arena, struct probe_lane);
     lane->probe = probe;
+    lane->arena = arena;
     lane->scratch = arena_child(arena);
     lane->cursors = ARENA_ARRAY(arena, struct index_cursor, probe->step->plan->join.searches.count ? BATCH_ROWS : 0);
     lane->keys = row_source_new(arena, probe->shape);
@@ -144,7 +151,8 @@ static int settle_pairs(struct probe_lane *lane, struct error *err) {
     if (lane->condition && lane->pending)
         TRY(apply_residual(lane, err));
     bool repeated = false;
-    for (size_t i = 0; i < lane->pending; i++) {
+    size_t recorded = probe->rules->matched_left || probe->rules->unmatched_left ? lane->pending : 0;
+    for (size_t i = 0; i < recorded; i++) {
         repeated |= lane->matched[lane->left_rows[i]];
         lane->matched[lane->left_rows[i]] = true;
     }
@@ -174,11 +182,15 @@ static ALWAYS_INLINE bool keys_match(const struct probe_lane *lane, size_t left,
     return right->hash == lane->hashes[left] && row_source_matches(lane->keys, left, (const char *)right);
 }
 
+/* Where equal keys settle a match, a row with none can go out in its place. */
+static bool fills_gaps(const struct probe *probe) {
+    return probe->rules->pairs && probe->rules->unmatched_left && !probe->residual && !probe->earlier_matches;
+}
+
 static int find_all_pairs(struct probe_lane *lane, struct error *err) {
     const struct probe *probe = lane->probe;
     size_t batch_rows = probe->step->execution->batch_rows;
-    /* Where equal keys settle a match, a row with none can go out in its place. */
-    bool fill_gaps = probe->rules->unmatched_left && !probe->residual && !probe->earlier_matches;
+    bool fill_gaps = fills_gaps(probe);
     for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
         bool found = false;
         for (struct join_row *right = lane->chains[left]; right; right = right->next) {
@@ -238,14 +250,13 @@ static int mark_right_rows(struct probe_lane *lane, struct error *err) {
 
 /* Where each chain is one matching row or none, the pairs are listed without a branch, and without reading the rows. */
 static int pair_with_chains(struct probe_lane *lane, struct error *err) {
-    bool fill_gaps = lane->probe->rules->unmatched_left && !lane->probe->residual;
-    size_t count = 0;
-    for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
-        lane->left_rows[count] = (row_index)left;
-        lane->right_rows[count] = (char *)lane->chains[left];
-        count += fill_gaps | (lane->chains[left] != NULL);
-    }
-    lane->pending = count;
+    bool fill_gaps = fills_gaps(lane->probe);
+    uint8_t is_paired[BATCH_ROWS];
+    for (size_t left = 0, rows = lane->left->rows; left < rows; left++)
+        is_paired[left] = fill_gaps | (lane->chains[left] != NULL);
+    size_t count = lane->pending = select_flagged(is_paired, lane->left->rows, lane->left_rows);
+    for (size_t i = 0; i < count; i++)
+        lane->right_rows[i] = (char *)lane->chains[lane->left_rows[i]];
     lane->gaps = fill_gaps;
     return settle_pairs(lane, err);
 }
@@ -269,21 +280,53 @@ static void prefetch_chains(const struct probe_lane *lane) {
     }
 }
 
+static void hash_left_keys(struct probe_lane *lane, const struct batch *keys) {
+    hash_keys(keys->columns, keys->column_count, keys->rows, lane->hashes);
+    row_source_set(lane->keys, keys);
+}
+
+static void find_heads(struct probe_lane *lane, const struct batch *keys) {
+    hash_left_keys(lane, keys);
+    join_table_find(lane->probe->table, lane->hashes, keys->rows, (struct join_row **)lane->heads);
+    row_source_match_all(lane->keys, lane->heads, keys->rows, lane->head_matches);
+}
+
+/* In a table without repeats, sets each chain to the one row that matches, or NULL. */
+static void find_only_matches(struct probe_lane *lane, const struct batch *keys) {
+    static char no_match;
+    char **matches = (char **)lane->chains;
+    struct batch unknown = *keys;
+    if (!lane->dense && lane->probe->remembers_matches)
+        lane->dense = dense_keys_new(lane->arena, lane->probe->table->reservation, keys->column_count);
+    bool is_dense = lane->dense && dense_keys_find(lane->dense, keys, matches, &unknown);
+    find_heads(lane, &unknown);
+    if (!is_dense) {
+        for (size_t i = 0, rows = keys->rows; i < rows; i++)
+            matches[i] = (char *)((uintptr_t)lane->heads[i] & -(uintptr_t)lane->head_matches[i]);
+        return;
+    }
+    for (size_t i = 0; i < unknown.rows; i++)
+        lane->heads[i] = lane->head_matches[i] ? lane->heads[i] : &no_match;
+    dense_keys_learn(lane->dense, lane->heads, matches);
+    for (size_t i = 0, rows = keys->rows; i < rows; i++)
+        matches[i] = matches[i] == &no_match ? NULL : matches[i];
+}
+
 static int search_table(struct probe_lane *lane, const struct batch *keys, struct error *err) {
     const struct join_table *table = lane->probe->table;
     const struct join_rules *rules = lane->probe->rules;
-    size_t rows = lane->left->rows;
     lane->condition = lane->probe->residual;
     if (table->is_direct) {
-        join_table_find_direct(table, keys->columns, rows, lane->chains);
+        join_table_find_direct(table, keys->columns, keys->rows, lane->chains);
+    } else if (!table->has_repeats) {
+        find_only_matches(lane, keys);
     } else {
-        join_table_find(table, lane->hashes, rows, lane->chains);
-        memcpy(lane->heads, lane->chains, rows * sizeof *lane->heads);
-        row_source_match_all(lane->keys, lane->heads, rows, lane->head_matches);
+        find_heads(lane, keys);
+        memcpy(lane->chains, lane->heads, keys->rows * sizeof *lane->heads);
     }
-    if (table->is_direct && !table->has_repeats && rules->pairs)
+    if (!table->has_repeats)
         return pair_with_chains(lane, err);
-    if (table->has_repeats && (rules->pairs || lane->probe->residual))
+    if (rules->pairs || lane->probe->residual)
         prefetch_chains(lane);
     if (rules->pairs)
         return find_all_pairs(lane, err);
@@ -332,10 +375,8 @@ static int push_left(struct consumer *consumer, struct worker_thread *worker, co
     struct probe_lane *lane = lane_of(probe->lanes, worker);
     struct batch keys;
     TRY(project_or_split(probe->keys, worker, batch, &keys, err));
-    if (!probe->table->is_direct) {
-        hash_keys(keys.columns, keys.column_count, keys.rows, lane->hashes);
-        row_source_set(lane->keys, &keys);
-    }
+    if (probe->uses_indexes)
+        hash_left_keys(lane, &keys);
     lane->worker = worker;
     lane->left = batch;
     char *earlier = probe->earlier_matches ? earlier_matches_of(lane) : NULL;
@@ -404,6 +445,13 @@ struct probe *probe_new(const struct step *step, struct row_shape *shape, struct
     return probe;
 }
 
+static bool has_text_key(const struct join_key_list *keys) {
+    LIST_EACH (key, keys)
+        if (key->left->type->layout == LAYOUT_TEXT)
+            return true;
+    return false;
+}
+
 int probe_load(struct probe *probe, struct arena *arena, struct row_store *right, struct block_list blocks, size_t rows,
                const struct key_range *ranges, struct error *err) {
     const struct join_search_list *searches = &probe->step->plan->join.searches;
@@ -412,6 +460,7 @@ int probe_load(struct probe *probe, struct arena *arena, struct row_store *right
     bool may_be_direct = keys->count == 1 && !keys->items[0].null_safe && !searches->count;
     TRY(join_table_build(arena, right, blocks, rows, may_be_direct ? ranges : NULL, &table, err));
     probe->table = table;
+    probe->remembers_matches = ranges && rows <= MOST_REMEMBERED_ROWS && has_text_key(keys);
     probe->uses_indexes = searches->count && join_table_has_long_chains(table, right->shape, blocks);
     for (size_t i = 0; probe->uses_indexes && i < searches->count; i++)
         TRY(join_index_build(arena, right, blocks, rows, &searches->items[i], probe->searches[i].right,

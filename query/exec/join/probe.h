@@ -25,6 +25,7 @@ struct probe {
         struct join_index *index;
     } * searches; /* one for each of the plan's */
     bool uses_indexes;
+    bool remembers_matches; /* by their keys (dense_keys.h), which needs the table to stay the same */
     /* Where the right rows come in several loads, and the same left blocks are replayed past each: */
     struct buffer **earlier_matches; /* for each left block, whether each row has matched; NULL with only one load */
     size_t first_morsel;             /* that of the first left block */
@@ -37,7 +38,7 @@ struct probe {
 /* The right rows have this shape, and hold these expressions. */
 struct probe *probe_new(const struct step *step, struct row_shape *shape, struct expr_list right_columns);
 /* Makes these right rows, which are in memory, the ones to match. What it builds over them lives in the arena. `ranges`
- * are those of the keys, or NULL. */
+ * are those of the keys, or NULL if more rows will be loaded later. */
 MUST_CHECK int probe_load(struct probe *probe, struct arena *arena, struct row_store *right, struct block_list blocks,
                           size_t rows, const struct key_range *ranges, struct error *err);
 /* Call after the last left row: puts out the right rows that are wanted on their own. */

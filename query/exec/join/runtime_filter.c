@@ -218,13 +218,13 @@ static size_t apply_bitmap(const struct runtime_filter *filter, const int64_t *k
                            row_index *restrict kept) {
     const uint64_t *words = (const uint64_t *)filter->words, size = filter->bit_count;
     int64_t least = filter->ranges[filter->key_columns[0]].least;
-    size_t count = 0;
+    uint8_t flags[BATCH_ROWS];
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows; i++) {
         uint64_t position = key_position(keys[i], least, size);
-        kept[count] = (row_index)i;
-        count += words[position / 64] >> position % 64 & 1;
+        flags[i] = (words[position / 64] & (uint64_t)1 << position % 64) != 0;
     }
-    return count;
+    return select_flagged(flags, rows, kept);
 }
 
 size_t runtime_filter_apply(const struct runtime_filter *filter, const struct vector *keys, size_t rows,
@@ -234,12 +234,10 @@ size_t runtime_filter_apply(const struct runtime_filter *filter, const struct ve
     uint64_t hashes[BATCH_ROWS];
     hash_keys(keys, filter->keys.count, rows, hashes);
     const uint64_t *words = (const uint64_t *)filter->words;
-    size_t count = 0, mask = filter->word_mask;
-    for (size_t i = 0; i < rows; i++) {
-        kept[count] = (row_index)i;
-        count += (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
-    }
-    return count;
+    uint8_t flags[BATCH_ROWS];
+    for (size_t i = 0, mask = filter->word_mask; i < rows; i++)
+        flags[i] = (bits_of(hashes[i]) & ~words[hashes[i] & mask]) == 0;
+    return select_flagged(flags, rows, kept);
 }
 
 static bool may_hold(struct arena *arena, const struct runtime_filter *filter, const struct partition *partition) {

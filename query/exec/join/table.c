@@ -31,23 +31,24 @@ static _Atomic uint64_t *bucket_of(const struct join_table *table, const struct 
                                         table->bucket_count - 1)];
 }
 
-static ALWAYS_INLINE bool insert(_Atomic uint64_t *bucket, struct join_row *row, bool is_alone) {
-    uint64_t old = atomic_load_explicit(bucket, memory_order_relaxed), new;
+/* Returns the rest of the row's chain, unless that surely lacks its hash. */
+static ALWAYS_INLINE const struct join_row *insert(_Atomic uint64_t *bucket, struct join_row *row, bool is_alone) {
+    uint64_t old = atomic_load_explicit(bucket, memory_order_relaxed), new, tag = tag_of(row->hash);
     do {
         row->next = tagged_pointer(old);
-        new = tagged_make(tagged_tag(old) | tag_of(row->hash), row);
+        new = tagged_make(tagged_tag(old) | tag, row);
     } while (!is_alone &&
-             !atomic_compare_exchange_weak_explicit(bucket, &old, new, memory_order_relaxed, memory_order_relaxed));
+             !atomic_compare_exchange_weak_explicit(bucket, &old, new, memory_order_acq_rel, memory_order_relaxed));
     if (is_alone)
         atomic_store_explicit(bucket, new, memory_order_relaxed);
-    return old;
+    return (old & tag) == tag ? row->next : NULL;
 }
 
 static void insert_block(const struct builder *builder, const struct row_block *block) {
     struct join_table *table = builder->table;
     const struct row_shape *shape = builder->store->shape;
     struct block_cursor cursor = block_cursor(block);
-    bool has_nulls = false, shares_chain = false;
+    bool has_nulls = false, has_repeats = table->has_repeats;
     for (size_t key = 0; key < shape->key_count; key++)
         has_nulls |= shape->fields[key].null;
     char *rows[BATCH_ROWS];
@@ -59,11 +60,16 @@ static void insert_block(const struct builder *builder, const struct row_block *
             ((struct join_row *)rows[i])->next = NULL; /* so that no atomic operation waits for the row */
         }
         /* Backwards, so that the matches in a small table come out in its order. */
-        while (count--)
-            if (!has_nulls || join_row_can_match(builder->store, rows[count]))
-                shares_chain |= insert(buckets[count], (struct join_row *)rows[count], builder->is_alone);
+        while (count--) {
+            struct join_row *row = (struct join_row *)rows[count];
+            if (has_nulls && !join_row_can_match(builder->store, rows[count]))
+                continue;
+            for (const struct join_row *other = insert(buckets[count], row, builder->is_alone); !has_repeats && other;
+                 other = other->next)
+                has_repeats = other->hash == row->hash;
+        }
     }
-    if (shares_chain)
+    if (has_repeats)
         table->has_repeats = true;
 }
 
@@ -121,9 +127,24 @@ void join_table_find(const struct join_table *table, const uint64_t *hashes, siz
     /* In a loop of their own, where the cache misses overlap. */
     for (size_t i = 0; i < count; i++)
         chains[i] = (struct join_row *)(uintptr_t)buckets[hashes[i] & mask];
+    uint8_t is_present[BATCH_ROWS];
     for (size_t i = 0; i < count; i++) {
         uint64_t bucket = (uintptr_t)chains[i], tag = tag_of(hashes[i]);
-        chains[i] = tagged_pointer(bucket & -(uint64_t)((bucket & tag) == tag));
+        is_present[i] = (bucket & tag) == tag;
+        chains[i] = tagged_pointer(bucket & -(uint64_t)is_present[i]);
+    }
+    row_index rows[BATCH_ROWS], passing[BATCH_ROWS];
+    for (size_t left = select_flagged(is_present, count, rows); left;) {
+        uint8_t differs[BATCH_ROWS];
+        for (size_t i = 0; i < left; i++)
+            differs[i] = chains[rows[i]]->hash != hashes[rows[i]];
+        size_t passed = select_flagged(differs, left, passing);
+        left = 0;
+        for (size_t i = 0; i < passed; i++) {
+            size_t row = rows[left] = rows[passing[i]];
+            chains[row] = chains[row]->next;
+            left += chains[row] != NULL;
+        }
     }
 }
 

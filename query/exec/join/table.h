@@ -17,7 +17,7 @@ struct join_table {
     /* In a direct table, a row's bucket is its one key less `least`, so a chain holds just the rows with that key. */
     bool is_direct;
     int64_t least;
-    atomic_bool has_repeats; /* some chain has more than one row */
+    atomic_bool has_repeats; /* two rows have the same hash */
     struct reservation *reservation;
 };
 
@@ -28,7 +28,7 @@ MUST_CHECK int join_table_build(struct arena *arena, struct row_store *store, st
 /* Sets each key's chain in a direct table, or NULL. */
 void join_table_find_direct(const struct join_table *table, const struct vector *keys, size_t count,
                             struct join_row **chains);
-/* Sets each hash's chain, or NULL. */
+/* Sets each hash's chain from the first row that has it on, or NULL. */
 void join_table_find(const struct join_table *table, const uint64_t *hashes, size_t count, struct join_row **chains);
 /* Whether, by a sample, the average row shares its chain with so many others that an index would beat walking it. */
 bool join_table_has_long_chains(const struct join_table *table, const struct row_shape *shape,

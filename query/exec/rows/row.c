@@ -143,55 +143,74 @@ void row_source_set(struct row_source *source, const struct batch *batch) {
     }
 }
 
-void row_source_write(const struct row_source *source, size_t index, char *restrict row) {
+/* Short text is stored with its padding, which may run into the next row. So the text goes first, row by row. */
+static ALWAYS_INLINE void write_texts(const struct row_source *source, const row_index *indexes, size_t count,
+                                      char *const *rows) {
     const struct row_shape *shape = source->shape;
-    const void *const *data = source->data;
-    char *out = row + shape->header_size;
-    for (size_t left = shape->class_counts[STORED_WORD]; left; left--)
-        out = mempcpy(out, (const int64_t *)*data++ + index, sizeof(int64_t));
-    for (size_t left = shape->class_counts[STORED_WIDE]; left; left--)
-        out = mempcpy(out, (const int128 *)*data++ + index, sizeof(int128));
-
-    /* Before the text, which this may run into. */
-    for (size_t at = shape->nulls_offset; at < shape->fixed_size; at += sizeof(uint64_t))
-        memset(row + at, 0, sizeof(uint64_t));
-    for (size_t i = 0; i < source->nullable_count; i++) {
-        uint32_t column = source->nullable[i];
-        row[shape->nulls_offset + column / 8] |= (char)(source->nulls[column][index] << (column % 8));
-    }
-
-    uint32_t end = (uint32_t)shape->fixed_size;
-    for (size_t left = shape->class_counts[STORED_TEXT]; left; left--) {
-        struct slice text = ((const struct slice *)*data++)[index];
-        out = mempcpy(out, &end, sizeof end);
-        if (text.size <= SHORT_TEXT) {
-            struct short_text words = short_text_load(text.data, text.size);
-            memcpy(row + end, &words, sizeof words);
-        } else {
-            memcpy(row + end, text.data, text.size);
+    const struct slice *const *texts = row_source_texts(source);
+    size_t text_count = shape->class_counts[STORED_TEXT], offset = shape->end_offset - text_count * sizeof(uint32_t);
+    for (size_t i = 0, fixed_size = shape->fixed_size; i < count; i++) {
+        char *row = rows[i];
+        uint32_t end = (uint32_t)fixed_size, *bounds = (uint32_t *)(row + offset);
+        for (size_t column = 0; column < text_count; column++) {
+            struct slice text = texts[column][indexes[i]];
+            *bounds++ = end;
+            if (text.size <= SHORT_TEXT) {
+                struct short_text words = short_text_load(text.data, text.size);
+                memcpy(row + end, &words, sizeof words);
+            } else {
+                memcpy(row + end, text.data, text.size);
+            }
+            end += (uint32_t)text.size;
         }
-        end += (uint32_t)text.size;
+        *bounds = end;
     }
+}
+
+static ALWAYS_INLINE void write_values(const char *values, size_t width, size_t offset, const row_index *indexes,
+                                       size_t count, char *const *rows) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        memcpy(rows[i] + offset, values + indexes[i] * width, width);
+}
+
+void row_source_write(const struct row_source *source, const row_index *indexes, size_t count, char *const *rows) {
+    const struct row_shape *shape = source->shape;
     if (shape->end_offset)
-        out = mempcpy(out, &end, sizeof end);
-    for (size_t left = shape->class_counts[STORED_BYTE]; left; left--)
-        *out++ = ((const char *)*data++)[index];
+        write_texts(source, indexes, count, rows);
+    for (const struct row_field *field = shape->fields; field < shape->fields + shape->field_count; field++) {
+        const char *values = source->data[field->rank];
+        if (field->storage == STORED_WORD)
+            write_values(values, sizeof(int64_t), field->offset, indexes, count, rows);
+        else if (field->storage == STORED_WIDE)
+            write_values(values, sizeof(int128), field->offset, indexes, count, rows);
+        else if (field->storage == STORED_BYTE)
+            write_values(values, 1, field->offset, indexes, count, rows);
+    }
+    for (size_t at = shape->nulls_offset, end = shape->fixed_size; at < end; at++)
+        for (size_t i = 0; i < count; i++)
+            rows[i][at] = 0;
+    for (size_t next = 0; next < source->nullable_count; next++) {
+        size_t column = source->nullable[next], at = shape->nulls_offset + column / 8;
+        const uint8_t *nulls = source->nulls[column];
+        for (size_t i = 0; i < count; i++)
+            rows[i][at] |= (char)(nulls[indexes[i]] << (column % 8));
+    }
 }
 
 static ALWAYS_INLINE void match_values(enum storage_class storage, const void *data, size_t offset, char *const *rows,
                                        const row_index *present, size_t count, bool *restrict matches) {
     for (size_t i = 0; i < count; i++)
-        matches[present[i]] &= row_value_equals(storage, data, present[i], rows[present[i]], offset);
+        if (UNLIKELY(!row_value_equals(storage, data, present[i], rows[present[i]], offset)))
+            matches[present[i]] = false;
 }
 
 void row_source_match_all(const struct row_source *source, char *const *rows, size_t total, bool *restrict matches) {
     const struct row_shape *shape = source->shape;
     row_index present[BATCH_ROWS];
-    size_t count = 0;
-    for (size_t i = 0; i < total; i++) {
-        present[count] = (row_index)i;
-        count += matches[i] = rows[i] != NULL;
-    }
+    for (size_t i = 0; i < total; i++)
+        matches[i] = rows[i] != NULL;
+    size_t count = select_flagged((const uint8_t *)matches, total, present);
     for (size_t key = 0; key < shape->key_count; key++) {
         const struct row_field *field = &shape->fields[key];
         const void *data = source->data[field->rank];

@@ -81,17 +81,23 @@ struct row_source *row_source_new(struct arena *arena, struct row_shape *shape);
 /* The batch has all the shape's columns, or only its keys. */
 void row_source_set(struct row_source *source, const struct batch *batch);
 
+static inline const struct slice *const *row_source_texts(const struct row_source *source) {
+    const size_t *counts = source->shape->class_counts;
+    return (const struct slice *const *)source->data + counts[STORED_WORD] + counts[STORED_WIDE];
+}
+
 static ALWAYS_INLINE size_t row_source_size(const struct row_source *source, size_t index) {
     const struct row_shape *shape = source->shape;
-    const void *const *texts = source->data + shape->class_counts[STORED_WORD] + shape->class_counts[STORED_WIDE];
+    const struct slice *const *texts = row_source_texts(source);
     size_t size = shape->fixed_size;
     for (size_t i = 0; i < shape->class_counts[STORED_TEXT]; i++)
-        size += ((const struct slice *)texts[i])[index].size;
+        size += texts[i][index].size;
     return row_aligned(size);
 }
 
-/* Writes all but the header. */
-void row_source_write(const struct row_source *source, size_t index, char *row);
+/* Writes the selected rows of the batch. It may overwrite ROW_SLACK bytes after each, so rows that are neighbours must
+ * come in order, and their headers are to be written afterwards. */
+void row_source_write(const struct row_source *source, const row_index *indexes, size_t count, char *const *rows);
 
 static ALWAYS_INLINE bool row_value_equals(enum storage_class storage, const void *data, size_t index, const char *row,
                                            size_t offset) {

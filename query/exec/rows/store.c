@@ -3,7 +3,10 @@
 
 #include "codec/base/io.h"
 
-enum { MOST_PARTITION_BITS = 12 };
+enum {
+    MOST_PARTITION_BITS = 12,
+    STRIP_ROWS = 64, /* are written a column at a time, and stay in the nearest cache meanwhile */
+};
 
 static size_t partition_count(const struct row_store *store) {
     return (size_t)1 << store->partition_bits;
@@ -85,16 +88,21 @@ void store_start_block(struct store_lane *lane, struct partition_tail *tail, siz
 int store_append(struct store_lane *lane, const struct batch *batch, const row_index *rows, size_t count,
                  const uint64_t *hashes, char **added, struct error *err) {
     row_source_set(lane->source, batch);
-    for (size_t i = 0; i < count; i++) {
-        size_t index = rows ? rows[i] : i, size = row_source_size(lane->source, index);
-        if (UNLIKELY(size > 2 * GIB))
-            return fail(err, EFBIG, "a row of %zu bytes is over the limit of 2 GiB", size);
-        char *row = store_reserve(lane, hashes ? hashes[index] : 0, size);
-        if (hashes)
-            memcpy(row, &hashes[index], sizeof *hashes);
-        row_source_write(lane->source, index, row);
-        if (added)
-            added[i] = row;
+    for (size_t first = 0; first < count; first += STRIP_ROWS) {
+        size_t strip = MIN(count - first, STRIP_ROWS);
+        row_index indexes[STRIP_ROWS];
+        char *room[STRIP_ROWS], **places = added ? added + first : room;
+        for (size_t i = 0; i < strip; i++)
+            indexes[i] = rows ? rows[first + i] : (row_index)(first + i);
+        for (size_t i = 0; i < strip; i++) {
+            size_t size = row_source_size(lane->source, indexes[i]);
+            if (UNLIKELY(size > 2 * GIB))
+                return fail(err, EFBIG, "a row of %zu bytes is over the limit of 2 GiB", size);
+            places[i] = store_reserve(lane, hashes ? hashes[indexes[i]] : 0, size);
+        }
+        row_source_write(lane->source, indexes, strip, places);
+        for (size_t i = 0; hashes && i < strip; i++)
+            memcpy(places[i], &hashes[indexes[i]], sizeof *hashes);
     }
     return 0;
 }

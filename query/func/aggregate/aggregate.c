@@ -205,9 +205,13 @@ static int bind_total(struct binding *binding) {
         T value;                                                                                                       \
         uint64_t present; /* as wide as this to keep states aligned */                                                 \
     };                                                                                                                 \
-    static ALWAYS_INLINE void name##_offer(struct name *state, T value, bool largest) {                                \
+    static ALWAYS_INLINE bool name##_beats(const struct name *state, T value, bool largest) {                          \
         T a = largest ? state->value : value, b = largest ? value : state->value;                                      \
-        state->value = (less) | !state->present ? value : state->value;                                                \
+        return (less) | !state->present;                                                                               \
+    }                                                                                                                  \
+    static ALWAYS_INLINE void name##_offer(struct name *state, T value, bool largest) {                                \
+        T both[] = {state->value, value}; /* indexed, as a branch would be mispredicted in small groups */             \
+        state->value = both[name##_beats(state, value, largest)];                                                      \
         state->present = true;                                                                                         \
     }                                                                                                                  \
     STATE_KERNEL(name##_update, struct name) {                                                                         \
@@ -216,9 +220,12 @@ static int bind_total(struct binding *binding) {
         return 0;                                                                                                      \
     }                                                                                                                  \
     static int name##_update_one(const struct call *call, char *state) {                                               \
+        const T *values = call->args[0].data;                                                                          \
+        bool largest = call->function->variant > 0;                                                                    \
         struct name local = *(struct name *)state;                                                                     \
         for (size_t row = 0; row < call->rows; row++)                                                                  \
-            name##_update_row(call, row, &local);                                                                      \
+            if (!null_at(call, 0, row) && UNLIKELY(name##_beats(&local, values[row], largest)))                        \
+                local = (struct name){.value = values[row], .present = true};                                          \
         *(struct name *)state = local;                                                                                 \
         return 0;                                                                                                      \
     }                                                                                                                  \
