@@ -2,6 +2,7 @@
 #include "codec/base/arena.h"
 
 #include "codec/base/memory.h"
+#include "codec/base/pages.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,6 +31,8 @@ static void add_block(struct arena *arena, size_t size) {
     size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
     size_t block_size = MAX(usual, size + ALIGNMENT);
     struct arena_block *block = memory_resize(NULL, sizeof *block + block_size);
+    if (block_size == LARGEST_BLOCK)
+        pages_fill(block, block_size);
     *block = (struct arena_block){.older = arena->blocks, .size = block_size};
     POISON(block->bytes, block_size);
     arena->blocks = block;

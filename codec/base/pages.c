@@ -81,3 +81,9 @@ void pages_unmap(void *pages, size_t size) {
     UNPOISON(pages, size);
     munmap(pages, roundup(size, HUGE_PAGE));
 }
+
+void pages_fill(void *bytes, size_t size) {
+    size_t gap = -(uintptr_t)bytes % SMALL_PAGE;
+    if (size >= gap + SMALL_PAGE)
+        madvise((char *)bytes + gap, (size - gap) / SMALL_PAGE * SMALL_PAGE, MADV_POPULATE_WRITE);
+}

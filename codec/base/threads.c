@@ -4,7 +4,6 @@
 #include "codec/base/limits.h"
 #include "codec/base/memory.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -29,6 +28,38 @@ size_t threads_available(void) {
     return MIN(count, cores_allowed());
 }
 
+struct thread_start {
+    void *(*run)(void *);
+    void *argument;
+    cpu_set_t cores;
+};
+
+static void *run_on_any_core(void *given) {
+    struct thread_start start = *(struct thread_start *)given;
+    free(given);
+    sched_setaffinity(0, sizeof start.cores, &start.cores);
+    return start.run(start.argument);
+}
+
+int thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument) {
+    cpu_set_t cores;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < 2)
+        return pthread_create(thread, NULL, run, argument);
+    struct thread_start *start = memory_resize(NULL, sizeof *start);
+    *start = (struct thread_start){.run = run, .argument = argument, .cores = cores};
+    CPU_CLR(own, &cores);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
+    int code = pthread_create(thread, &attributes, run_on_any_core, start);
+    pthread_attr_destroy(&attributes);
+    if (!code)
+        return 0;
+    free(start);
+    return pthread_create(thread, NULL, run, argument); /* a sandbox may forbid choosing cores */
+}
+
 static void *take_tasks(void *argument) {
     struct pool_thread *self = argument;
     struct task_queue *queue = self->queue;
@@ -48,7 +79,7 @@ int threads_run(size_t thread_count, size_t task_count, task_function *run, void
     for (size_t i = 0; i < wanted; i++)
         threads[i] = (struct pool_thread){.queue = &queue, .worker = i, .failed_task = SIZE_MAX};
     /* If the system refuses a thread, those that did start take its share. */
-    while (started < wanted && pthread_create(&threads[started].thread, NULL, take_tasks, &threads[started]) == 0)
+    while (started < wanted && thread_start_beside(&threads[started].thread, take_tasks, &threads[started]) == 0)
         started++;
     take_tasks(&threads[0]);
 

@@ -306,7 +306,7 @@ static void note_read(struct random_access *access, size_t index) {
     access->ahead_end = sequential ? MIN(index + 1 + access->reach, access->windows.count) : 0;
     pthread_t thread;
     while (access->helpers < access->cores && access->ahead_next + access->helpers < access->ahead_end &&
-           pthread_create(&thread, NULL, help, access) == 0) {
+           thread_start_beside(&thread, help, access) == 0) {
         pthread_detach(thread);
         access->helpers++;
     }

@@ -28,6 +28,11 @@ struct vector vector_new(struct arena *arena, const struct type *type) {
     return (struct vector){.type = type, .data = bytes, .nulls = (uint8_t *)bytes + size};
 }
 
+uint64_t vector_new_dictionary(void) {
+    static _Atomic uint64_t dictionaries;
+    return ++dictionaries;
+}
+
 /* Four rows at a time: their flags make a number, which finds a word that lists them. */
 size_t select_flagged(const uint8_t *restrict flags, size_t rows, row_index *restrict selected) {
 #define LIST_FROM(bits, row, rest) ((bits) >> (row)&1 ? (uint64_t)(rest) << 16 | (row) : (rest))

@@ -23,6 +23,9 @@ struct vector {
     uint8_t *nulls; /* 0 or 1 for each row; meaningless unless has_nulls */
     bool has_nulls; /* clear it before refilling the vector */
     bool constant;  /* every row holds the same value, which a loop may use to go faster */
+    /* Unless 0, the texts lie in the dictionary with this number, such as a file's or a join's table. So for as long as
+     * the number stays, a text's address and size identify it. Whoever sets this must set it for every batch. */
+    uint64_t dictionary;
 };
 
 struct batch {
@@ -33,6 +36,9 @@ struct batch {
 
 /* With room for BATCH_ROWS rows. */
 struct vector vector_new(struct arena *arena, const struct type *type);
+
+/* A number for `dictionary` that no other has had. */
+uint64_t vector_new_dictionary(void);
 
 /* A view, for reading, of the rows from `first` on. */
 static inline struct vector vector_from(const struct vector *vector, size_t first) {

@@ -86,9 +86,9 @@ VECTORISED static bool number_texts(struct axis *axis, const struct vector *key,
     size_t bytes = 0;
     for (size_t i = 0, sampled = is_one ? 1 : rows; i < sampled; i += 16)
         bytes += key->texts[i].size;
-    if (bytes > LONGEST_AVERAGE_TEXT * howmany(rows, 16))
+    if (!key->dictionary && bytes > LONGEST_AVERAGE_TEXT * howmany(rows, 16))
         return false;
-    dictionary_builder_add(axis->texts, key->texts, is_one ? 1 : rows, codes);
+    dictionary_builder_add_texts(axis->texts, key, is_one ? 1 : rows, codes);
     int64_t *restrict numbers = axis->numbers.integers;
     for (size_t i = 0; i < rows; i++)
         numbers[i] = codes[is_one ? 0 : i];

@@ -16,5 +16,5 @@ bool plan_is_sorted(const struct plan *plan);
 
 typedef int operator_function(const struct step *step, struct error *err);
 operator_function produce_scan, produce_values, produce_filter, produce_project, produce_expand, produce_join,
-    produce_aggregate, produce_window, produce_sort, produce_limit, produce_union_all, produce_generate, produce_script,
-    produce_shared;
+    produce_aggregate, produce_window, produce_first_rows, produce_sort, produce_limit, produce_union_all,
+    produce_generate, produce_script, produce_shared;

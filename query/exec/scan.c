@@ -36,6 +36,7 @@ struct scanner_lane {
     struct scan_cursor *cursor;
     struct vector *vectors;
     bool *parsed;
+    uint64_t *serials; /* of the dictionary that each vector's text last came from, as the cursor numbers them */
     struct test_order order;
     struct dictionary_filter *on_dictionaries; /* for each test that suits one */
     const row_index *rows;                     /* NULL until one is dropped */
@@ -49,6 +50,7 @@ static void *make_lane(void *owner, struct arena *arena) {
     lane->cursor = scan_cursor_new(arena, scanner->scan);
     lane->vectors = ARENA_ARRAY(arena, struct vector, scanner->variables.count);
     lane->parsed = ARENA_ARRAY(arena, bool, scanner->variables.count);
+    lane->serials = ARENA_ARRAY(arena, uint64_t, scanner->variables.count);
     lane->order = (struct test_order){.records = ARENA_ARRAY(arena, struct test_record, scanner->tests.count),
                                       .count = scanner->tests.count};
     for (size_t i = 0; i < scanner->tests.count; i++)
@@ -64,12 +66,30 @@ static void *make_lane(void *owner, struct arena *arena) {
     return lane;
 }
 
+static int note_dictionary(const struct table_scanner *scanner, struct scanner_lane *lane, size_t column,
+                           struct error *err) {
+    const struct column_list *stored = &scanner->step->plan->scan.request.table->columns;
+    size_t index = scanner->table_columns[column];
+    struct vector *vector = &lane->vectors[column];
+    if (vector->type->layout != LAYOUT_TEXT || index >= stored->count ||
+        !type_equal(vector->type, stored->items[index].type))
+        return 0;
+    struct dictionary_codes coded;
+    TRY(scan_cursor_codes(lane->cursor, index, lane->rows, 0, &coded, err));
+    uint64_t serial = coded.codes ? coded.serial : 0;
+    if (serial != lane->serials[column])
+        vector->dictionary = serial ? vector_new_dictionary() : 0;
+    lane->serials[column] = serial;
+    return 0;
+}
+
 static int parse(const struct table_scanner *scanner, struct scanner_lane *lane, size_t column, struct error *err) {
     if (lane->parsed[column])
         return 0;
     lane->parsed[column] = true;
-    return scan_cursor_column(lane->cursor, scanner->table_columns[column], lane->rows, lane->count,
-                              &lane->vectors[column], err);
+    TRY(scan_cursor_column(lane->cursor, scanner->table_columns[column], lane->rows, lane->count,
+                           &lane->vectors[column], err));
+    return note_dictionary(scanner, lane, column, err);
 }
 
 static bool is_read_after(const struct table_scanner *scanner, const struct scanner_lane *lane, size_t step,

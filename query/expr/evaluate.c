@@ -193,6 +193,7 @@ int evaluate(struct evaluator *self, const struct vector *columns, const row_ind
         return 0;
     case EXPR_VARIABLE:
         vector_gather(&self->result, &columns[self->column], rows, count);
+        self->result.dictionary = columns[self->column].dictionary;
         return 0;
     case EXPR_CALL:
         return evaluate_call(self, columns, rows, count, err);

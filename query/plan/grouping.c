@@ -212,20 +212,56 @@ static int add_plain_call(struct two_levels *levels, struct aggregate_call call,
     return 0;
 }
 
-static void add_distinct_calls(struct two_levels *levels, const struct grouping *grouping, size_t list) {
+static bool takes_list(const struct grouping_call *entry, const struct expr_list *list) {
+    return entry->distinct && expr_lists_equal(&entry->call.args, list);
+}
+
+static bool only_counts_integers(const struct grouping *grouping, const struct expr_list *list) {
+    LIST_EACH (entry, &grouping->calls)
+        if (takes_list(entry, list) && strcmp(entry->call.function->name, "count") != 0)
+            return false;
+    return list->count == 1 && type_is_integer(list->items[0]->type);
+}
+
+/* Ids lie close together, so a group for each block of them makes far fewer groups than one for each id. */
+static int count_by_blocks(struct two_levels *levels, const struct grouping *grouping, size_t list,
+                           struct expr_list args, struct error *err) {
+    const struct planner *planner = levels->planner;
+    const struct expr *bits = make_integer(planner, TYPE_INT, DISTINCT_BLOCK_BITS);
+    group_below(levels, make_call(planner, "shiftright", EXPRS(args.items[0], bits)));
+    LIST_EACH (entry, &grouping->calls) {
+        if (!takes_list(entry, &levels->lists.rows.items[list]))
+            continue;
+        const struct variable *result = entry->call.variable;
+        struct aggregate_call above, below = {.variable = variable_new(planner->arena, result->name, result->type),
+                                              .function = function_count_in_block(planner->arena, entry->call.function),
+                                              .args = args};
+        LIST_PUSH(planner->arena, &levels->lower->aggregate.calls, below);
+        TRY(combine_partial(planner, "sum", &below, result, &above, &levels->results, err));
+        above.filter = has_tag(planner, levels->grouped_tag, list);
+        LIST_PUSH(planner->arena, &levels->upper->aggregate.calls, above);
+    }
+    return 0;
+}
+
+static int add_distinct_calls(struct two_levels *levels, const struct grouping *grouping, size_t list,
+                              struct error *err) {
     const struct planner *planner = levels->planner;
     struct expr_list args = levels->lists.rows.items[list], grouped = {0};
     if (levels->expand)
         args = expand_columns(planner, levels->expand, args, list);
+    if (only_counts_integers(grouping, &levels->lists.rows.items[list]))
+        return count_by_blocks(levels, grouping, list, args, err);
     LIST_EACH (arg, &args)
         LIST_PUSH(planner->arena, &grouped, group_below(levels, *arg));
     LIST_EACH (entry, &grouping->calls)
-        if (entry->distinct && expr_lists_equal(&entry->call.args, &levels->lists.rows.items[list]))
+        if (takes_list(entry, &levels->lists.rows.items[list]))
             LIST_PUSH(planner->arena, &levels->upper->aggregate.calls,
                       {.variable = entry->call.variable,
                        .function = entry->call.function,
                        .args = grouped,
                        .filter = has_tag(planner, levels->grouped_tag, list)});
+    return 0;
 }
 
 static int aggregate_twice(const struct planner *planner, struct plan *input, struct grouping grouping,
@@ -255,7 +291,7 @@ static int aggregate_twice(const struct planner *planner, struct plan *input, st
         levels.grouped_tag = group_below(&levels, levels.tag);
     }
     for (size_t list = 0; list < levels.lists.rows.count; list++)
-        add_distinct_calls(&levels, &grouping, list);
+        TRY(add_distinct_calls(&levels, &grouping, list, err));
     LIST_EACH (entry, &grouping.calls)
         if (!entry->distinct)
             TRY(add_plain_call(&levels, entry->call, err));

@@ -94,6 +94,7 @@ static const struct spelling {
      "unix_seconds(to_utc_timestamp(try_to_timestamp($1, 'yyyy-MM-dd HH:mm:ss'), $Z))"},
     {"unix_timestamp", 0, TYPE_TIMESTAMP, "unix_seconds(to_utc_timestamp($1, $Z))"},
     {"$sum0", 1, ANY_KIND, "coalesce(sum($1)$@, 0)"},
+    {"count_distinct", 1, ANY_KIND, "count(DISTINCT $1)$@"},
     {"variance", 1, ANY_KIND, "var_pop($1)$@"},
     {"stddev", 1, ANY_KIND, "stddev_pop($1)$@"},
     {"ntile", 1, ANY_KIND, "ntile(CAST($1 AS int))$@"},

@@ -144,7 +144,7 @@ struct worker_pool *worker_pool_start(struct arena *arena, const struct piece_pl
     for (size_t i = 0; i < pool->slot_count; i++)
         pool->slots[i] =
             (struct piece_slot){.text = buffer_in(arena), .worker = piece_worker_new(arena_child(arena), plan)};
-    while (pool->thread_count < threads && pthread_create(&pool->threads[pool->thread_count], NULL, work, pool) == 0)
+    while (pool->thread_count < threads && thread_start_beside(&pool->threads[pool->thread_count], work, pool) == 0)
         pool->thread_count++;
     arena_defer(arena, stop_threads, pool);
     return pool->thread_count ? pool : NULL;

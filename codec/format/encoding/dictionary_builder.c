@@ -1,12 +1,24 @@
 /* Builds a dictionary with a hash table of open addressing, which is at most a quarter full. */
 #include "codec/format/encoding/dictionary_builder.h"
 
+#include "codec/base/memory.h"
 #include "codec/base/text.h"
 
 #include <xxhash.h>
 
 /* A small table is kept emptier still, as each collision costs a mispredicted branch. */
-enum { FIRST_SLOT_BITS = 11, SMALL_SLOT_BITS = 15 };
+enum { FIRST_SLOT_BITS = 11, SMALL_SLOT_BITS = 15, STRIP = 128, ADDRESS_SLOTS = 8 * KIB };
+
+/* The numbers of the texts that have come from one dictionary, by their addresses. */
+struct known_addresses {
+    uint64_t dictionary;
+    size_t used_count;
+    uint16_t used[ADDRESS_SLOTS];
+    struct known_address {
+        const char *data;
+        uint32_t size, number; /* plus one; 0 in an empty slot */
+    } slots[ADDRESS_SLOTS];
+};
 
 /* The last byte of a text's digest is its size, or LONG_TEXT. */
 enum { LONG_TEXT = SHORT_TEXT, SIZE_SHIFT = 56 };
@@ -61,29 +73,38 @@ static ALWAYS_INLINE void add_entry(struct dictionary_builder *builder, enum lay
     builder->count++;
 }
 
-/* Stops early when the table must grow. Returns how many values it took. */
+/* Takes at most STRIP values, and stops early when the table has had to grow. Returns how many it took. Two short loops
+ * overlap their rounds better than a long one. */
 static ALWAYS_INLINE size_t add_while_room(struct dictionary_builder *builder, enum layout layout, const char *values,
                                            size_t count, uint32_t *codes) {
     const unsigned bits = builder->slot_bits;
     const size_t width = layout_width(layout), mask = ((size_t)1 << bits) - 1;
+    struct short_text strip[STRIP];
+    count = MIN(count, STRIP);
+    for (size_t i = 0; i < count; i++) {
+        strip[i] = digest_of(layout, values + i * width);
+        codes[i] = (uint32_t)slot_of(strip[i], bits);
+    }
     uint32_t *slots = (uint32_t *)builder->slots->data;
     const char *entries = builder->entries->data;
     const struct short_text *digests = (const struct short_text *)builder->digests->data;
     for (size_t i = 0; i < count; i++) {
         const char *value = values + i * width;
-        struct short_text digest = digest_of(layout, value);
-        size_t at = slot_of(digest, bits), number;
+        struct short_text digest = strip[i];
+        size_t at = codes[i], number;
         for (; !UNLIKELY(!(number = slots[at])); at = (at + 1) & mask) {
             struct short_text other = entry_digest(layout, entries, digests, number - 1);
             const struct slice *text = (const struct slice *)value;
             if (!UNLIKELY((digest.low ^ other.low) | (digest.high ^ other.high)) &&
-                (layout != LAYOUT_TEXT || text->size < LONG_TEXT ||
+                (layout != LAYOUT_TEXT || digest.high >> SIZE_SHIFT < LONG_TEXT ||
                  memcmp(text->data, ((const struct slice *)entries)[number - 1].data, text->size) == 0))
                 break;
         }
         if (UNLIKELY(!number)) {
-            if (builder->count > (bits <= SMALL_SLOT_BITS ? mask / 32 : mask / 4))
+            if (builder->count > (bits <= SMALL_SLOT_BITS ? mask / 32 : mask / 4)) {
+                grow_table(builder);
                 return i;
+            }
             add_entry(builder, layout, value, digest);
             number = slots[at] = (uint32_t)builder->count;
         }
@@ -96,7 +117,7 @@ void dictionary_builder_add(struct dictionary_builder *builder, const void *valu
     size_t width = layout_width(builder->layout);
     buffer_reserve(builder->entries, count * width);
     buffer_reserve(builder->digests, count * sizeof(struct short_text));
-    for (size_t done = 0;; grow_table(builder)) {
+    for (size_t done = 0; done < count;) {
         const char *rest = (const char *)values + done * width;
         if (builder->layout == LAYOUT_TEXT)
             done += add_while_room(builder, LAYOUT_TEXT, rest, count - done, codes + done);
@@ -104,21 +125,69 @@ void dictionary_builder_add(struct dictionary_builder *builder, const void *valu
             done += add_while_room(builder, LAYOUT_WIDE, rest, count - done, codes + done);
         else
             done += add_while_room(builder, LAYOUT_INT, rest, count - done, codes + done);
-        if (done == count)
-            break;
     }
     builder->entries->size = builder->count * width;
     builder->digests->size = builder->layout == LAYOUT_TEXT ? builder->count * sizeof(struct short_text) : 0;
+}
+
+static struct known_address *address_slot(struct known_addresses *known, struct slice text) {
+    return &known->slots[(uintptr_t)text.data % ADDRESS_SLOTS];
+}
+
+static struct known_addresses *addresses_in(struct dictionary_builder *builder, uint64_t dictionary) {
+    if (!builder->known)
+        arena_defer(builder->arena, free, builder->known = memory_zeroed(sizeof *builder->known));
+    struct known_addresses *known = builder->known;
+    while (known->dictionary != dictionary && known->used_count)
+        known->slots[known->used[--known->used_count]] = (struct known_address){0};
+    known->dictionary = dictionary;
+    return known;
+}
+
+void dictionary_builder_add_texts(struct dictionary_builder *builder, const struct vector *vector, size_t rows,
+                                  uint32_t *codes) {
+    const struct slice *texts = vector->texts;
+    if (!vector->dictionary) {
+        dictionary_builder_add(builder, texts, rows, codes);
+        return;
+    }
+    struct known_addresses *known = addresses_in(builder, vector->dictionary);
+    struct slice missed[BATCH_ROWS];
+    row_index missed_rows[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        struct known_address slot = *address_slot(known, texts[i]);
+        codes[i] = slot.number - 1;
+        if (UNLIKELY(slot.data != texts[i].data || slot.size != texts[i].size || !slot.number)) {
+            missed[count] = texts[i];
+            missed_rows[count++] = (row_index)i;
+        }
+    }
+    if (!count)
+        return;
+    uint32_t found[BATCH_ROWS];
+    dictionary_builder_add(builder, missed, count, found);
+    for (size_t i = 0; i < count; i++) {
+        struct known_address *slot = address_slot(known, missed[i]);
+        if (!slot->number)
+            known->used[known->used_count++] = (uint16_t)(slot - known->slots);
+        *slot =
+            (struct known_address){.data = missed[i].data, .size = (uint32_t)missed[i].size, .number = found[i] + 1};
+        codes[missed_rows[i]] = found[i];
+    }
 }
 
 void dictionary_builder_start(struct dictionary_builder *builder, enum layout layout) {
     builder->layout = layout;
     builder->count = builder->text_bytes = builder->entries->size = builder->digests->size = 0;
     start_table(builder, FIRST_SLOT_BITS);
+    if (builder->known)
+        builder->known->dictionary = 0;
 }
 
 struct dictionary_builder *dictionary_builder_new(struct arena *arena) {
     struct dictionary_builder *builder = ARENA_NEW(arena, struct dictionary_builder);
+    builder->arena = arena;
     builder->entries = buffer_in(arena);
     builder->slots = buffer_in(arena);
     builder->digests = buffer_in(arena);

@@ -1,6 +1,8 @@
 /* GROUP BY. Each thread aggregates into a table of its own, whose groups it stores by hash partition; the partitions
  * are then merged side by side. When memory is short, or the table is large and seldom hit, rows overflow instead,
  * unaggregated, to be added when their partition's turn comes. */
+#include "query/exec/aggregate/aggregate.h"
+
 #include "query/exec/aggregate/groups.h"
 #include "query/exec/aggregate/repeated_keys.h"
 #include "query/exec/aggregate/states.h"
@@ -25,7 +27,7 @@ struct aggregation {
     struct projection *inputs, *outputs;
     struct reservation *reservation;
     struct row_store *groups, *overflow, *late_groups;
-    bool needs_order, input_is_sorted;
+    bool needs_order, input_is_sorted, may_defer;
     unsigned merge_bits;
     size_t expected_groups;
     struct block_list *group_blocks, *overflow_blocks; /* of each partition */
@@ -43,6 +45,7 @@ struct aggregation_lane {
     struct repeated_keys repeats;
     struct row_reader *overflow_reader;
     struct buffer *merged; /* a partition's groups */
+    size_t last_groups;    /* in the partition before */
     struct arena *scratch;
     struct vector *results; /* the keys, then the calls */
 };
@@ -136,7 +139,8 @@ static bool find_by_shortcut(struct aggregation_lane *lane, struct store_lane *s
 /* A table that has outgrown the cache, and is still mostly missed, is slower than adding the rows by partition later.
  * That holds rows and not groups, so it is done only for so many. */
 static bool should_defer(const struct aggregation_lane *lane, const struct store_lane *overflow) {
-    return is_mostly_missed(lane, CACHED_GROUPS) && overflow->rows < MOST_DEFERRED_ROWS && !overflow->store->spilled;
+    return lane->aggregation->may_defer && is_mostly_missed(lane, CACHED_GROUPS) &&
+           overflow->rows < MOST_DEFERRED_ROWS && !overflow->store->spilled;
 }
 
 static int collect(struct consumer *consumer, struct worker_thread *worker, const struct batch *batch,
@@ -193,6 +197,8 @@ static int merge_groups(struct aggregation_lane *lane, struct block_list blocks,
         for (size_t count; (count = block_next_rows(&cursor, shape, rows, BATCH_ROWS));) {
             group_table_reserve(lane->table, count);
             size_t repeats = 0;
+            for (size_t i = 0; i < count; i++)
+                group_table_prefetch(lane->table, row_hash(rows[i]));
             for (size_t i = 0; i < count; i++) {
                 if (partition_of(row_hash(rows[i]), aggregation->merge_bits) != partition)
                     continue;
@@ -266,7 +272,9 @@ static int finish_partition(void *context, struct worker_thread *worker, size_t 
     struct aggregation_lane *lane = lane_of(aggregation->merging, worker);
     unsigned bits = aggregation->merge_bits, stored_bits = aggregation->groups->partition_bits;
     size_t first = bits ? partition >> (bits - stored_bits) : 0, end = bits ? first + 1 : (size_t)1 << stored_bits;
-    group_table_reserve(lane->table, aggregation->expected_groups >> bits);
+    /* Partitions are alike, and a table with room to spare has few collisions. */
+    group_table_reserve(lane->table,
+                        MAX(aggregation->expected_groups >> bits, 2 * MIN(lane->last_groups, CACHED_GROUPS)));
     for (size_t stored = first; stored < end; stored++)
         TRY(merge_groups(lane, aggregation->group_blocks[stored], partition, err));
     TRY(add_overflow(lane, worker, aggregation->overflow_blocks[partition], err));
@@ -281,7 +289,8 @@ static int finish_partition(void *context, struct worker_thread *worker, size_t 
     int code = put_out(lane, worker, err);
 
     store_release(aggregation->late_groups, late);
-    group_table_clear(lane->table);
+    lane->last_groups = lane->table->count;
+    group_table_empty(lane->table);
     arena_reset(lane->states->contents);
     lane->merged->size = 0;
     return code;
@@ -295,7 +304,8 @@ static struct block_list *list_partitions(struct arena *arena, struct row_store 
     return partitions;
 }
 
-static int finish(struct aggregation *aggregation, struct error *err) {
+int aggregation_finish(struct consumer *consumer, struct error *err) {
+    struct aggregation *aggregation = (struct aggregation *)consumer;
     const struct step *step = aggregation->step;
     for (size_t i = 0; i < aggregation->collecting->count; i++) {
         struct aggregation_lane *lane = aggregation->collecting->slots[i].state;
@@ -318,7 +328,7 @@ static int finish(struct aggregation *aggregation, struct error *err) {
                        err);
 }
 
-int produce_aggregate(const struct step *step, struct error *err) {
+struct consumer *aggregation_new(const struct step *step, bool may_defer) {
     const struct aggregate_plan *plan = &step->plan->aggregate;
     struct expr_list inputs = {0};
     struct variable_list results = {0};
@@ -333,21 +343,28 @@ int produce_aggregate(const struct step *step, struct error *err) {
     states_list_inputs(step->arena, plan, &inputs);
 
     struct reservation *reservation = reservation_new(step->arena, step->execution->budget);
-    struct aggregation aggregation = {
-        .consumer = {.push = collect},
-        .step = step,
-        .plan = plan,
-        .inputs = projection_new(step, inputs, &step_input(step)->outputs),
-        .outputs = projection_of_variables(step, &step->plan->outputs, &results),
-        .reservation = reservation,
-        .groups = store_new(step, group_shape, reservation, PARTITION_BITS),
-        .overflow =
-            store_new(step, row_shape_new(step->arena, &inputs, 0, sizeof(uint64_t)), reservation, PARTITION_BITS),
-        .late_groups = store_new(step, group_shape, reservation, 0),
-        .needs_order = states_need_order(plan),
-        .input_is_sorted = plan_is_sorted(step_input(step)),
-        .collecting = lanes_new(step, make_lane, &aggregation),
-        .merging = lanes_new(step, make_merging_lane, &aggregation)};
-    TRY(produce(step->execution, step_input(step), &aggregation.consumer, err));
-    return finish(&aggregation, err);
+    struct aggregation *aggregation = ARENA_NEW(step->arena, struct aggregation);
+    *aggregation =
+        (struct aggregation){.consumer = {.push = collect},
+                             .step = step,
+                             .plan = plan,
+                             .inputs = projection_new(step, inputs, &step_input(step)->outputs),
+                             .outputs = projection_of_variables(step, &step->plan->outputs, &results),
+                             .reservation = reservation,
+                             .groups = store_new(step, group_shape, reservation, PARTITION_BITS),
+                             .overflow = store_new(step, row_shape_new(step->arena, &inputs, 0, sizeof(uint64_t)),
+                                                   reservation, PARTITION_BITS),
+                             .late_groups = store_new(step, group_shape, reservation, 0),
+                             .needs_order = states_need_order(plan),
+                             .may_defer = may_defer,
+                             .input_is_sorted = plan_is_sorted(step_input(step)),
+                             .collecting = lanes_new(step, make_lane, aggregation),
+                             .merging = lanes_new(step, make_merging_lane, aggregation)};
+    return &aggregation->consumer;
+}
+
+int produce_aggregate(const struct step *step, struct error *err) {
+    struct consumer *aggregation = aggregation_new(step, true);
+    TRY(produce(step->execution, step_input(step), aggregation, err));
+    return aggregation_finish(aggregation, err);
 }

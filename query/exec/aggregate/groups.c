@@ -12,7 +12,8 @@ static uint64_t tag_of(uint64_t hash) {
 }
 
 void group_table_empty(struct group_table *table) {
-    memset(table->slots, 0, table->capacity * sizeof *table->slots);
+    if (table->count)
+        memset(table->slots, 0, table->capacity * sizeof *table->slots);
     table->count = 0;
 }
 

@@ -22,5 +22,9 @@ void group_table_clear(struct group_table *table);
  * and otherwise is NULL. Returns how many are NULL. */
 size_t group_table_find(struct group_table *table, struct store_lane *lane, const uint64_t *hashes, size_t rows,
                         bool may_add, char **groups);
+static inline void group_table_prefetch(const struct group_table *table, uint64_t hash) {
+    __builtin_prefetch(&table->slots[hash & (table->capacity - 1)]);
+}
+
 /* Enters a group that was made for another table. If its keys are there already, returns that group instead. */
 char *group_table_adopt(struct group_table *table, const struct row_shape *shape, char *group);

@@ -3,7 +3,7 @@
 
 #include "query/exec/dense_keys.h"
 
-enum { MOST_REMEMBERED_ROWS = 256 * KIB };
+enum { MOST_REMEMBERED_ROWS = 256 * KIB, MOST_DICTIONARY_ROWS = 2 * KIB };
 
 /* Some variables of both sides, gathered for pairs of rows. */
 struct paired_columns {
@@ -108,6 +108,7 @@ static void gather_pairs(struct probe_lane *lane, struct paired_columns *columns
             rows_gather(lane->probe->shape, columns->right[i], lane->right_rows, count, lane->gaps, lane->scratch,
                         vector);
             vector->constant = one_right;
+            vector->dictionary = lane->probe->dictionary;
         } else if (columns->left[i] == SIZE_MAX) {
             for (size_t pair = 0; pair < count; pair++)
                 vector->booleans[pair] = lane->matched[lane->left_rows[pair]];
@@ -118,6 +119,7 @@ static void gather_pairs(struct probe_lane *lane, struct paired_columns *columns
         } else {
             vector_gather(vector, &lane->left->columns[columns->left[i]], lane->left_rows, count);
             vector->constant |= one_left;
+            vector->dictionary = lane->left->columns[columns->left[i]].dictionary;
         }
         columns->vectors[i] = *vector;
     }
@@ -460,6 +462,7 @@ int probe_load(struct probe *probe, struct arena *arena, struct row_store *right
     bool may_be_direct = keys->count == 1 && !keys->items[0].null_safe && !searches->count;
     TRY(join_table_build(arena, right, blocks, rows, may_be_direct ? ranges : NULL, &table, err));
     probe->table = table;
+    probe->dictionary = rows <= MOST_DICTIONARY_ROWS ? vector_new_dictionary() : 0;
     probe->remembers_matches = ranges && rows <= MOST_REMEMBERED_ROWS && has_text_key(keys);
     probe->uses_indexes = searches->count && join_table_has_long_chains(table, right->shape, blocks);
     for (size_t i = 0; probe->uses_indexes && i < searches->count; i++)

@@ -23,7 +23,8 @@ struct probe {
     struct prepared_search {
         struct projection *left, *right, *condition;
         struct join_index *index;
-    } * searches; /* one for each of the plan's */
+    } * searches;        /* one for each of the plan's */
+    uint64_t dictionary; /* for the vectors of the right rows' texts */
     bool uses_indexes;
     bool remembers_matches; /* by their keys (dense_keys.h), which needs the table to stay the same */
     /* Where the right rows come in several loads, and the same left blocks are replayed past each: */

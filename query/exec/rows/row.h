@@ -95,6 +95,10 @@ static ALWAYS_INLINE size_t row_source_size(const struct row_source *source, siz
     return row_aligned(size);
 }
 
+static inline int row_check_size(size_t size, struct error *err) {
+    return UNLIKELY(size > 2 * GIB) ? fail(err, EFBIG, "a row of %zu bytes is over the limit of 2 GiB", size) : 0;
+}
+
 /* Writes the selected rows of the batch. It may overwrite ROW_SLACK bytes after each, so rows that are neighbours must
  * come in order, and their headers are to be written afterwards. */
 void row_source_write(const struct row_source *source, const row_index *indexes, size_t count, char *const *rows);

@@ -96,8 +96,7 @@ int store_append(struct store_lane *lane, const struct batch *batch, const row_i
             indexes[i] = rows ? rows[first + i] : (row_index)(first + i);
         for (size_t i = 0; i < strip; i++) {
             size_t size = row_source_size(lane->source, indexes[i]);
-            if (UNLIKELY(size > 2 * GIB))
-                return fail(err, EFBIG, "a row of %zu bytes is over the limit of 2 GiB", size);
+            TRY(row_check_size(size, err));
             places[i] = store_reserve(lane, hashes ? hashes[indexes[i]] : 0, size);
         }
         row_source_write(lane->source, indexes, strip, places);

@@ -7,6 +7,7 @@
 enum { FIRST_NULL = 0x00, PRESENT = 0x80, LAST_NULL = 0xff };
 /* Text and items end with END, which is below all that may stand in its place. */
 enum { END = 0x00, ESCAPE = 0x01 };
+enum { KEY_NUMBER_ROOM = 2 * sizeof(int128) };
 
 static ALWAYS_INLINE size_t significant_bytes(uint64_t magnitude) {
     return (size_t)(71 - __builtin_clzll(magnitude | 1)) / 8;
@@ -124,13 +125,26 @@ static struct slice key_of_row(struct buffer *scratch, const struct vector *colu
     return buffer_slice(scratch);
 }
 
-void keys_add_room(const struct vector *column, size_t rows, size_t *room) {
-    enum layout layout = column->type->layout;
+static void add_room(const struct vector *column, size_t rows, size_t *restrict room) {
     struct buffer scratch = {0};
-    for (size_t i = 0; i < rows; i++)
-        room[i] += layout == LAYOUT_NESTED ? key_of_row(&scratch, column, i, false, true).size
-                                           : room_of(layout, column->booleans + i * layout_width(layout));
+    for (size_t i = 0; column->type->layout == LAYOUT_TEXT && i < rows; i++)
+        room[i] += 2 * column->texts[i].size;
+    for (size_t i = 0; column->type->layout == LAYOUT_NESTED && i < rows; i++)
+        room[i] += key_of_row(&scratch, column, i, false, true).size;
     buffer_free(&scratch);
+}
+
+void keys_make_room(struct buffer *keys, const struct batch *values, char **starts) {
+    size_t room[BATCH_ROWS], total = 0;
+    for (size_t row = 0; row < values->rows; row++)
+        room[row] = KEY_NUMBER_ROOM * (values->column_count + 1);
+    for (size_t i = 0; i < values->column_count; i++)
+        add_room(&values->columns[i], values->rows, room);
+    for (size_t row = 0; row < values->rows; row++)
+        total += room[row];
+    char *next = buffer_reserve(keys, total);
+    for (size_t row = 0; row < values->rows; next += room[row++])
+        starts[row] = next;
 }
 
 static ALWAYS_INLINE void append_column(char **restrict ends, enum layout layout, struct vector column, size_t rows,
@@ -149,6 +163,8 @@ void keys_append(char **ends, const struct vector *column, size_t rows, bool des
         append_column(ends, LAYOUT_INT, *column, rows, descending, null);
     else if (column->type->layout == LAYOUT_TEXT)
         append_column(ends, LAYOUT_TEXT, *column, rows, descending, null);
+    else if (column->type->layout == LAYOUT_WIDE)
+        append_column(ends, LAYOUT_WIDE, *column, rows, descending, null);
     else if (column->type->layout != LAYOUT_NESTED)
         append_column(ends, column->type->layout, *column, rows, descending, null);
     else

@@ -8,12 +8,11 @@ void key_append(struct buffer *key, const struct type *type, const struct value 
                 bool nulls_first);
 
 /* These make a batch's keys a column at a time. Each key has room of its own, and ends[i] moves on as it grows. */
-enum { KEY_NUMBER_ROOM = 2 * sizeof(int128) };
-/* Adds to each row's room what its value may take. */
-void keys_add_room(const struct vector *column, size_t rows, size_t *room);
+
+/* Points each of `starts` at room in the buffer for a key of that row's values and its place. */
+void keys_make_room(struct buffer *keys, const struct batch *values, char **starts);
 void keys_append(char **ends, const struct vector *column, size_t rows, bool descending, bool nulls_first);
-/* Appends what tells equal rows apart: the morsel, and a number that counts up from `first`. It takes KEY_NUMBER_ROOM.
- */
+/* Appends what tells equal rows apart: the morsel, and a number that counts up from `first`. */
 void keys_append_places(char **ends, size_t rows, uint64_t morsel, uint64_t first);
 
 /* The text that a key starts with, borrowed from it where possible. Eight bytes past the key must be readable. */

@@ -176,20 +176,6 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker_threa
     return code;
 }
 
-/* Points each of `starts` at room for its row's key. */
-static void make_room_for_keys(struct buffer *keys, const struct batch *values, char **starts) {
-    size_t room[BATCH_ROWS], total = 0;
-    for (size_t row = 0; row < values->rows; row++)
-        room[row] = KEY_NUMBER_ROOM;
-    for (size_t i = 0; i < values->column_count; i++)
-        keys_add_room(&values->columns[i], values->rows, room);
-    for (size_t row = 0; row < values->rows; row++)
-        total += room[row];
-    char *next = buffer_reserve(keys, total);
-    for (size_t row = 0; row < values->rows; next += room[row++])
-        starts[row] = next;
-}
-
 /* Sets the batch's keys, and lists the rows that may be among the first. */
 static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane, const struct batch *values,
                           struct sorted_header *headers, row_index *chosen) {
@@ -197,7 +183,7 @@ static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane,
     const struct vector *column = values->columns;
     size_t rows = values->rows, count = 0;
     char *starts[BATCH_ROWS], *ends[BATCH_ROWS];
-    make_room_for_keys(lane->keys, values, starts);
+    keys_make_room(lane->keys, values, starts);
     memcpy(ends, starts, rows * sizeof *ends);
     for (; column < values->columns + request->partition_by.count; column++)
         keys_append(ends, column, rows, false, true);

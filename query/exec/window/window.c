@@ -243,6 +243,8 @@ static enum cut choose_cut(const struct window_plan *plan, bool needs_peers) {
 int produce_window(const struct step *step, struct error *err) {
     struct arena *arena = step->arena;
     const struct window_plan *plan = &step->plan->window;
+    if (plan->keep_first == 1 && plan->partition_by.count)
+        return produce_first_rows(step, err);
     struct windows windows = {.step = step,
                               .plan = plan,
                               .calls = ARENA_ARRAY(arena, struct call_columns, plan->calls.count),
