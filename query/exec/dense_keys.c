@@ -169,7 +169,7 @@ static bool make_room(struct dense_keys *dense, const struct batch *keys) {
         return false;
     }
     dense->slot_count = (size_t)slots;
-    dense->slots = reservation_take_array(dense->reservation, dense->slot_count * sizeof *dense->slots);
+    dense->slots = reservation_take_array(dense->reservation, dense->slot_count * sizeof *dense->slots, true);
     return place_rows(dense, keys);
 }
 

@@ -85,6 +85,7 @@ static int open_chunk(struct chunk_reader *reader, size_t leaf, struct error *er
     reader->read_ahead = SHORT_READ;
     reader->offset_index_state = reader->column_index_state = INDEX_UNREAD;
     reader->dictionary.serial = 0;
+    reader->dictionary.is_open = false;
     reader->data_offset = parquet_chunk_offset(&chunk->meta_data);
     reader->end_offset = reader->data_offset + (uint64_t)chunk->meta_data.total_compressed_size;
     struct parquet_page *first = &reader->dictionary.page;
@@ -197,21 +198,34 @@ static int read_body(struct chunk_reader *reader, struct parquet_page *page, siz
     return 0;
 }
 
+static int open_dictionary(struct chunk_reader *reader, struct error *err) {
+    struct parquet_dictionary *dictionary = &reader->dictionary;
+    struct parquet_page *page = &dictionary->page;
+    const struct parquet_leaf *leaf = reader->leaf;
+    if (dictionary->is_open)
+        return 0;
+    if (!page->header.has_dictionary)
+        return FAIL_CORRUPT(reader->pool->source, page->offset, err, "a column's dictionary is missing");
+    TRY(read_body(reader, page, 0, err));
+    dictionary->count = (uint32_t)page->header.dictionary.num_values;
+    size_t most = leaf->physical == PARQUET_BOOLEAN ? page->bytes->size * 8 : page->bytes->size / (leaf->width ?: 4);
+    int32_t encoding = page->header.dictionary.encoding;
+    if (dictionary->count > MIN(most, INT32_MAX) || (encoding != PARQUET_PLAIN && encoding != PARQUET_PLAIN_DICTIONARY))
+        return FAIL_CORRUPT(reader->pool->source, page->offset, err, "a dictionary's header is not valid");
+    dictionary->is_open = true;
+    return 0;
+}
+
 static int decode_dictionary(struct chunk_reader *reader, struct error *err) {
     struct parquet_dictionary *dictionary = &reader->dictionary;
     struct parquet_page *page = &dictionary->page;
     const struct parquet_leaf *leaf = reader->leaf;
-    size_t count = (uint32_t)page->header.dictionary.num_values, width = layout_width(leaf->type->layout);
-    size_t most = leaf->physical == PARQUET_BOOLEAN ? page->bytes->size * 8 : page->bytes->size / (leaf->width ?: 4);
-    int32_t encoding = page->header.dictionary.encoding;
-    if (count > MIN(most, INT32_MAX) || (encoding != PARQUET_PLAIN && encoding != PARQUET_PLAIN_DICTIONARY))
-        return fail(err, EBADMSG, "a dictionary's header is not valid");
+    size_t count = dictionary->count, width = layout_width(leaf->type->layout);
     TRY(buffer_try_reserve(dictionary->entries, (count + 1) * width, err));
     char *entries = buffer_reserve(dictionary->entries, (count + 1) * width);
     TRY(value_decoder_start(&page->values, leaf, PARQUET_PLAIN, buffer_slice(page->bytes), page->scratch, err));
     TRY(value_decoder_read(&page->values, count, entries, reader->arena, err));
     memset(entries + count * width, 0, width);
-    dictionary->count = count;
     return 0;
 }
 
@@ -220,9 +234,7 @@ int chunk_load_dictionary(struct chunk_reader *reader, struct error *err) {
     struct parquet_page *page = &reader->dictionary.page;
     if (reader->dictionary.serial)
         return 0;
-    if (!page->header.has_dictionary)
-        return FAIL_CORRUPT(reader->pool->source, page->offset, err, "a column's dictionary is missing");
-    TRY(read_body(reader, page, 0, err));
+    TRY(open_dictionary(reader, err));
     if (decode_dictionary(reader, err))
         return chunk_locate(reader, page, err);
     reader->dictionary.serial = ++dictionaries_loaded;
@@ -255,7 +267,7 @@ int chunk_load_page(struct chunk_reader *reader, struct parquet_page *page, stru
     if (page->is_loaded)
         return 0;
     if (parquet_uses_dictionary(page->encoding))
-        TRY(chunk_load_dictionary(reader, err));
+        TRY(open_dictionary(reader, err));
     const struct parquet_leaf *leaf = reader->leaf;
     const struct parquet_page_header *header = &page->header;
     bool is_v2 = header->type == PARQUET_DATA_PAGE_V2;

@@ -48,7 +48,8 @@ struct parquet_dictionary {
     struct parquet_page page; /* has no header if the chunk has no dictionary */
     struct buffer *entries;   /* in the leaf's layout, and then one of zero bytes that stands for NULL */
     size_t count;
-    uint64_t serial;
+    bool is_open;    /* the page is read, and the count is known */
+    uint64_t serial; /* 0 until the entries are loaded */
 };
 
 enum index_state { INDEX_UNREAD, INDEX_USABLE, INDEX_UNUSABLE };
@@ -105,7 +106,7 @@ bool chunk_has_more_pages(const struct chunk_reader *reader);
 MUST_CHECK int chunk_next_page(struct chunk_reader *reader, struct error *err);
 /* Lets go of the pages that are held, or of all but the last. Their text becomes invalid. */
 void chunk_release_pages(struct chunk_reader *reader, bool keeps_last);
-/* These two do nothing the second time. A page that needs the dictionary loads it. */
+/* These two do nothing the second time. A page that needs the dictionary opens it. */
 MUST_CHECK int chunk_load_page(struct chunk_reader *reader, struct parquet_page *page, struct error *err);
 MUST_CHECK int chunk_load_dictionary(struct chunk_reader *reader, struct error *err);
 

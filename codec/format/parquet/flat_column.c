@@ -77,6 +77,11 @@ static int skip_entries(struct parquet_page *page, size_t count, struct error *e
     return value_decoder_skip(&page->values, values, err);
 }
 
+/* Whether a stored value can be found by its number, and converted alone. */
+static bool has_fixed_values(const struct parquet_leaf *leaf) {
+    return leaf->width && leaf->width <= MAX_WIDTH && leaf->conversion != CONVERT_BYTES;
+}
+
 static int decode_span(struct chunk_reader *reader, struct parquet_page *page, struct page_span span,
                        struct error *err) {
     struct flat_column *column = reader->flat;
@@ -87,8 +92,7 @@ static int decode_span(struct chunk_reader *reader, struct parquet_page *page, s
     page->has_nulls = present < span.row_count;
     page->plain = NULL;
     bool has_codes = parquet_uses_dictionary(page->encoding);
-    if (!page->has_nulls && page->values.encoding == PARQUET_PLAIN && leaf->width && leaf->width <= MAX_WIDTH &&
-        leaf->conversion != CONVERT_BYTES)
+    if (!page->has_nulls && page->values.encoding == PARQUET_PLAIN && has_fixed_values(leaf))
         return value_decoder_take_plain(&page->values, present, &page->plain, err);
     size_t width = has_codes ? sizeof(uint32_t) : layout_width(leaf->type->layout);
     void *out = (has_codes ? (char *)column->codes : column->values) + span.first_row * width;
@@ -164,6 +168,33 @@ static int gather_plain(struct chunk_reader *reader, const struct parquet_page *
     return 0;
 }
 
+/* Whether so few rows are selected that, at this rate, converting their entries costs less than converting all. */
+static bool needs_few_entries(const struct chunk_reader *reader, size_t selected) {
+    enum { COST_OF_ONE = 4 };
+    uint64_t group_rows = (uint64_t)chunk_pool_group(reader->pool)->num_rows;
+    return !reader->dictionary.serial && has_fixed_values(reader->leaf) &&
+           COST_OF_ONE * selected * (group_rows / reader->pool->rows) < reader->dictionary.count;
+}
+
+static int convert_entries(struct chunk_reader *reader, const struct parquet_page *page, struct page_span span,
+                           const row_index *rows, void *out, struct error *err) {
+    const struct flat_column *column = reader->flat;
+    const char *entries = reader->dictionary.page.bytes->data;
+    size_t width = reader->leaf->width, present = 0;
+    char plain[(BATCH_ROWS + 1) * MAX_WIDTH];
+    uint8_t nulls[BATCH_ROWS];
+    for (size_t i = 0; i < span.selected_count; i++) {
+        size_t code = column->codes[rows ? rows[span.first_selected + i] : span.first_selected + i];
+        memcpy(plain + present * width, entries + code * width, MAX_WIDTH);
+        present += !(nulls[i] = code == reader->dictionary.count);
+    }
+    int128 dense[BATCH_ROWS];
+    if (parquet_convert_fixed(reader->leaf, plain, present, dense, reader->pool->batch_arena, err))
+        return chunk_locate(reader, page, err);
+    spread_values(out, dense, layout_width(reader->leaf->type->layout), nulls, span.selected_count, 0);
+    return 0;
+}
+
 int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t count, struct vector *out,
                      struct error *err) {
     TRY(hold_pages(reader, err));
@@ -179,12 +210,16 @@ int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t 
         char *values = (char *)out->data + first * width;
         if (!selected)
             continue;
-        if (page->plain)
+        if (page->plain) {
             TRY(gather_plain(reader, page, span, rows, values, err));
-        else if (parquet_uses_dictionary(page->encoding))
-            gather_entries(values, reader->dictionary.entries->data, width, column->codes, rows, first, selected);
-        else
+        } else if (!parquet_uses_dictionary(page->encoding)) {
             gather(values, column->values, width, rows, first, selected);
+        } else if (needs_few_entries(reader, count)) {
+            TRY(convert_entries(reader, page, span, rows, values, err));
+        } else {
+            TRY(chunk_load_dictionary(reader, err));
+            gather_entries(values, reader->dictionary.entries->data, width, column->codes, rows, first, selected);
+        }
         if (page->has_nulls) {
             vector_allow_nulls(out);
             gather(out->nulls + first, column->nulls, 1, rows, first, selected);

@@ -53,6 +53,7 @@ static int take_entries(struct chunk_reader *reader, struct parquet_page *page, 
         return fail(err, EFBIG, "a few rows hold more than %d nested values", MAX_BATCH_ENTRIES);
     int128 decoded[BATCH_ROWS];
     bool has_codes = parquet_uses_dictionary(page->encoding);
+    TRY(has_codes ? chunk_load_dictionary(reader, err) : 0);
     TRY(has_codes ? value_decoder_read_codes(&page->values, present, reader->dictionary.count, codes, err)
                   : value_decoder_read(&page->values, present, decoded, reader->pool->batch_arena, err));
     const char *values = has_codes ? reader->dictionary.entries->data : (const char *)decoded;

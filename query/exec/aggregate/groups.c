@@ -42,7 +42,7 @@ void group_table_reserve(struct group_table *table, size_t extra) {
     table->capacity = MAX(old.capacity * (old.capacity < MIB ? 4 : 2), FIRST_CAPACITY);
     while (table->capacity < (table->count + extra) * 2)
         table->capacity *= 2;
-    table->slots = reservation_take_array(table->reservation, table->capacity * sizeof *table->slots);
+    table->slots = reservation_take_array(table->reservation, table->capacity * sizeof *table->slots, false);
     /* The groups' hashes are read in a loop of their own, where the cache misses overlap. */
     for (size_t first = 0, mask = table->capacity - 1; first < old.capacity; first += BATCH_ROWS) {
         uint64_t used[BATCH_ROWS], hashes[BATCH_ROWS];

@@ -97,12 +97,13 @@ int join_table_build(struct arena *arena, struct row_store *store, struct block_
     bool is_direct = values <= MAX(2 * capacity, MIN(64 * rows, 16 * SMALL_ROWS));
     capacity = is_direct ? values + 1 : capacity; /* the last stays empty, for keys outside the range */
     struct join_table *table = *out = ARENA_NEW(arena, struct join_table);
-    *table = (struct join_table){.buckets = reservation_take_array(store->reservation, capacity * sizeof(uint64_t)),
-                                 .bucket_count = capacity,
-                                 .mask = capacity - 1,
-                                 .is_direct = is_direct,
-                                 .least = is_direct ? range->least : 0,
-                                 .reservation = store->reservation};
+    *table = (struct join_table){
+        .buckets = reservation_take_array(store->reservation, capacity * sizeof(uint64_t), capacity > 64 * rows),
+        .bucket_count = capacity,
+        .mask = capacity - 1,
+        .is_direct = is_direct,
+        .least = is_direct ? range->least : 0,
+        .reservation = store->reservation};
     arena_defer(arena, free_table, table);
     struct builder builder = {.table = table,
                               .store = store,

@@ -3,7 +3,7 @@
 
 #include "codec/base/memory.h"
 
-enum { SMALL_QUERY_BLOCKS = 160 }; /* these come from malloc, which costs only the pages that are touched */
+enum { SMALL_QUERY_BLOCKS = 32 }; /* these come from malloc, which costs only the pages that are touched */
 static const size_t SLABS_AT_ONCE = 8;
 
 struct free_block {
@@ -69,12 +69,12 @@ static void push_free_block(struct budget *budget, char *bytes) {
 }
 
 /* Returns NULL if there is none free and it is time to map a slab. */
-static char *take_ready_block(struct budget *budget) {
+static char *take_ready_block(struct budget *budget, bool may_stay_empty) {
     pthread_mutex_lock(&budget->lock);
     char *block = (char *)budget->free_blocks;
     if (block) {
         budget->free_blocks = budget->free_blocks->next;
-    } else if (budget->blocks_made++ < SMALL_QUERY_BLOCKS) {
+    } else if (may_stay_empty || budget->blocks_made++ < SMALL_QUERY_BLOCKS) {
         block = memory_resize(NULL, BLOCK_BYTES);
         arena_defer(&budget->slabs, free, block);
     }
@@ -82,12 +82,12 @@ static char *take_ready_block(struct budget *budget) {
     return block;
 }
 
-char *reservation_take_block(struct reservation *reservation, size_t size) {
+char *reservation_take_block(struct reservation *reservation, size_t size, bool may_stay_empty) {
     reservation_add(reservation, (ptrdiff_t)MAX(size, BLOCK_BYTES));
     if (size > BLOCK_BYTES)
         return memory_resize(NULL, size);
     struct budget *budget = reservation->budget;
-    char *block = take_ready_block(budget);
+    char *block = take_ready_block(budget, may_stay_empty);
     if (block) {
         UNPOISON(block, BLOCK_BYTES);
         return block;
@@ -111,14 +111,19 @@ void reservation_return_block(struct reservation *reservation, char *block, size
     pthread_mutex_unlock(&reservation->budget->lock);
 }
 
-void *reservation_take_array(struct reservation *reservation, size_t size) {
+void *reservation_take_array(struct reservation *reservation, size_t size, bool may_stay_empty) {
     reservation_add(reservation, (ptrdiff_t)size);
-    return size < MIB ? memory_zeroed(size) : pages_map(size);
+    if (size >= HUGE_PAGE)
+        return may_stay_empty ? pages_reserve(size).next : pages_map(size);
+    void *array = memory_zeroed(size);
+    if (!may_stay_empty && size >= BLOCK_BYTES)
+        pages_fill(array, size);
+    return array;
 }
 
 void reservation_return_array(struct reservation *reservation, void *array, size_t size) {
     reservation_add(reservation, -(ptrdiff_t)size);
-    if (size < MIB)
+    if (size < HUGE_PAGE)
         free(array);
     else
         pages_unmap(array, size);

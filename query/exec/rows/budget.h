@@ -17,7 +17,7 @@ struct budget {
     struct arena slabs;             /* guarded by lock */
     struct free_block *free_blocks; /* guarded by lock */
     struct page_range untouched;    /* guarded by lock */
-    size_t blocks_made;             /* guarded by lock */
+    size_t blocks_made;             /* guarded by lock; not counting those that may stay empty */
 };
 
 /* What one operator holds, over all its threads. */
@@ -37,9 +37,11 @@ static inline bool reservation_exceeded(const struct reservation *reservation) {
     return reservation->bytes > reservation_share(reservation);
 }
 
-/* Uninitialised. Blocks of up to BLOCK_BYTES are recycled. */
-char *reservation_take_block(struct reservation *reservation, size_t size);
+/* Uninitialised. Blocks of up to BLOCK_BYTES are recycled. One that `may_stay_empty` costs only the pages that are
+ * touched. */
+char *reservation_take_block(struct reservation *reservation, size_t size, bool may_stay_empty);
 void reservation_return_block(struct reservation *reservation, char *block, size_t size);
-/* Zeroed, and on huge pages when large: for hash tables. */
-void *reservation_take_array(struct reservation *reservation, size_t size);
+/* Zeroed, and on huge pages when large: for hash tables. One that `may_stay_empty` costs only the pages that are
+ * touched. */
+void *reservation_take_array(struct reservation *reservation, size_t size, bool may_stay_empty);
 void reservation_return_array(struct reservation *reservation, void *array, size_t size);

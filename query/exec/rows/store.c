@@ -78,7 +78,8 @@ void store_start_block(struct store_lane *lane, struct partition_tail *tail, siz
     seal(tail);
     size_t capacity = block_capacity(row_size);
     struct row_block *block = ARENA_NEW(lane->arena, struct row_block);
-    *block = (struct row_block){.bytes = reservation_take_block(lane->store->reservation, capacity), .fd = -1};
+    *block = (struct row_block){
+        .bytes = reservation_take_block(lane->store->reservation, capacity, !tail->blocks.count), .fd = -1};
     LIST_PUSH(lane->arena, &tail->blocks, block);
     POISON(block->bytes, capacity);
     tail->next = block->bytes;
@@ -229,7 +230,7 @@ static int load_block(void *context, struct worker_thread *worker, size_t index,
     struct row_block *block = pass->blocks.items[index];
     if (block->bytes)
         return 0;
-    block->bytes = reservation_take_block(pass->store->reservation, block_capacity(block->size));
+    block->bytes = reservation_take_block(pass->store->reservation, block_capacity(block->size), false);
     return read_from_disk(block, block->bytes, err);
 }
 
