@@ -323,19 +323,46 @@ static __attribute__((noinline)) const char *skip_any_value(const char *at, cons
     return skip_container(&scanner, at, true);
 }
 
+/* Returns the end of the value that follows the joint, or NULL. */
+static ALWAYS_INLINE const char *match_value(const char *at, const char *end, struct slice joint) {
+    const char *start = skip_joint(at, end, joint);
+    if (!start || (uint8_t)*start <= ' ')
+        return NULL;
+    at = *start == '"' ? skip_plain_string(start, end) : skip_literal(&(struct json_scanner){.end = end}, start);
+    return UNLIKELY(!at) ? skip_any_value(start, end) : at;
+}
+
 bool json_match(struct slice object, const struct slice *joints, size_t count, struct slice *values) {
-    struct json_scanner bounds = {.end = object.data + object.size};
-    const char *at = object.data;
+    const char *at = object.data, *end = at + object.size;
     for (size_t i = 0; i < count; i++) {
-        const char *start = skip_joint(at, bounds.end, joints[i]);
-        if (!start || (uint8_t)*start <= ' ')
+        const char *after = match_value(at, end, joints[i]);
+        if (!after)
             return false;
-        at = *start == '"' ? skip_plain_string(start, bounds.end) : skip_literal(&bounds, start);
-        if (UNLIKELY(!at) && !(at = skip_any_value(start, bounds.end)))
-            return false;
-        values[i] = slice_between(start, at);
+        values[i] = slice_between(at + joints[i].size, after);
+        at = after;
     }
-    return skip_joint(at, bounds.end, joints[count]) == bounds.end;
+    return skip_joint(at, end, joints[count]) == end;
+}
+
+/* A value at a time through all the objects, as within one each step must wait for the last. */
+void json_match_many(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
+                     size_t wanted, struct slice *restrict found) {
+    const char *places[JSON_MANY];
+    for (size_t row = 0; row < object_count; row++)
+        places[row] = objects[row].data;
+    for (size_t i = 0; i < count; i++) {
+        const struct slice joint = joints[i];
+        for (size_t row = 0; row < object_count; row++) {
+            const char *at = places[row];
+            if (at && (places[row] = match_value(at, objects[row].data + objects[row].size, joint)) && i == wanted)
+                found[row] = slice_between(at + joint.size, places[row]);
+        }
+    }
+    for (size_t row = 0; row < object_count; row++) {
+        const char *end = objects[row].data + objects[row].size;
+        if (!places[row] || skip_joint(places[row], end, joints[count]) != end)
+            found[row] = (struct slice){0};
+    }
 }
 
 /* Half of a surrogate pair, alone, is no character. */

@@ -38,6 +38,11 @@ bool json_next(struct json_cursor *cursor, struct slice *key, struct slice *valu
  * cursor sees it. BUFFER_PADDING bytes after the object and after each joint must be readable. */
 bool json_match(struct slice object, const struct slice *joints, size_t count, struct slice *values);
 
+enum { JSON_MANY = 64 };
+/* The same for up to JSON_MANY objects, giving each one's `wanted` value, or NULL data where it does not match. */
+void json_match_many(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
+                     size_t wanted, struct slice *found);
+
 /* The text of a string or key without its quotes and escapes: borrowed if it has no escapes, else made in the arena.
  * BUFFER_PADDING bytes after a made text can be read. Any other value is returned as it is. */
 struct slice json_text(struct arena *arena, struct slice value);

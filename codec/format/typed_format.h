@@ -79,7 +79,8 @@ struct typed_options {
 struct row_group {
     const struct batch *batches;
     size_t batch_count;
-    size_t rows; /* in all; never 0 */
+    size_t rows;    /* in all; never 0 */
+    size_t threads; /* that have nothing else to do, the caller's among them */
 };
 
 struct typed_writing {

@@ -1,7 +1,7 @@
 /* Finds the bounds of arrays of values, and shortens bounds that are long texts. */
 #include "codec/format/encoding/bounds.h"
 
-#include "codec/base/utf8.h"
+#include "codec/base/text.h"
 
 #include <math.h>
 
@@ -20,9 +20,12 @@
 #define NUMBER_IS_LESS(a, b) ((a) < (b))
 
 static ALWAYS_INLINE bool text_is_less(struct slice a, struct slice b) {
-    if (a.size && b.size && a.data[0] != b.data[0])
-        return (uint8_t)a.data[0] < (uint8_t)b.data[0];
-    return slice_compare(a, b) < 0;
+    size_t at = 0, shared = MIN(a.size, b.size);
+    while (at + sizeof(uint64_t) < shared && word_load(a.data + at) == word_load(b.data + at))
+        at += sizeof(uint64_t);
+    size_t size = MIN(shared - at, sizeof(uint64_t));
+    uint64_t x = short_text_load(a.data + at, size).low, y = short_text_load(b.data + at, size).low;
+    return UNLIKELY(x == y) ? a.size < b.size : __builtin_bswap64(x) < __builtin_bswap64(y);
 }
 
 void value_bounds_add(struct value_bounds *bounds, enum layout layout, const void *values, size_t count) {

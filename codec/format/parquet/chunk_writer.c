@@ -21,7 +21,7 @@ struct chunk_writer {
     size_t width, value_count;
     bool has_dictionary;
     struct buffer *out;
-    size_t group_start;
+    size_t start;
     struct written_chunk *written;
 };
 
@@ -227,7 +227,7 @@ static struct slice build_bloom_filter(struct chunk_writer *writer) {
 }
 
 static int64_t next_offset(const struct chunk_writer *writer) {
-    return (int64_t)(writer->out->size - writer->group_start);
+    return (int64_t)(writer->out->size - writer->start);
 }
 
 static int write_data_pages(struct chunk_writer *writer, struct arena *arena, struct error *err) {
@@ -249,13 +249,13 @@ static int write_data_pages(struct chunk_writer *writer, struct arena *arena, st
 }
 
 int chunk_write(struct chunk_writer *writer, size_t leaf, const struct leaf_data *data, struct buffer *out,
-                size_t group_start, struct arena *arena, struct written_chunk *written, struct error *err) {
+                struct arena *arena, struct written_chunk *written, struct error *err) {
     writer->leaf = &writer->options->schema.leaves.items[leaf];
     writer->data = data;
     writer->width = layout_width(writer->leaf->type->layout);
     writer->value_count = data->values->size / writer->width;
     writer->out = out;
-    writer->group_start = group_start;
+    writer->start = out->size;
     writer->written = written;
     if (writer->leaf->conversion == CONVERT_WIDE_INT64)
         TRY(check_int64_timestamps(writer, err));

@@ -4,7 +4,7 @@
 #include "codec/format/parquet/options.h"
 #include "codec/format/parquet/shred.h"
 
-/* Offsets count from the start of the row group, until it has a place in a file. */
+/* Offsets count from the start of the chunk, until it has a place in a row group, and that in a file. */
 struct written_chunk {
     struct parquet_column_meta_data meta_data;
     struct parquet_offset_index offset_index;
@@ -16,6 +16,6 @@ struct written_chunk {
 struct chunk_writer;
 
 struct chunk_writer *chunk_writer_new(struct arena *arena, const struct parquet_options *options);
-/* Appends the pages to `out`, in which the row group starts at `group_start`. What describes them goes in the arena. */
+/* Appends the pages to `out`. What describes them goes in the arena. */
 MUST_CHECK int chunk_write(struct chunk_writer *writer, size_t leaf, const struct leaf_data *data, struct buffer *out,
-                           size_t group_start, struct arena *arena, struct written_chunk *written, struct error *err);
+                           struct arena *arena, struct written_chunk *written, struct error *err);

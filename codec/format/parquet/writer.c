@@ -1,14 +1,24 @@
 /* Encodes row groups, and ends a file with their page indexes and the footer. */
 #include "codec/format/parquet/writer.h"
 
+#include "codec/base/threads.h"
 #include "codec/format/parquet/chunk_writer.h"
 #include "codec/format/parquet/footer.h"
 
-struct parquet_encoder {
-    const struct parquet_options *options;
+/* A smaller group is encoded before another thread could help. */
+enum { LEAST_SHARED_VALUES = 64 * KIB, MOST_THREADS = 8 };
+
+/* One thread's means of encoding columns. */
+struct column_encoder {
     struct chunk_writer *chunks;
     struct leaf_data *leaves; /* as many as the widest column has */
-    struct buffer *bloom_filters;
+    struct buffer *bytes, *bloom_filters;
+};
+
+struct parquet_encoder {
+    struct arena *arena;
+    const struct parquet_options *options;
+    struct column_encoder threads[MOST_THREADS];
 };
 
 struct written_group {
@@ -25,50 +35,104 @@ struct parquet_output {
     } new_groups;
 };
 
+/* A thread that works alone writes straight into the group's bytes. */
+struct group_job {
+    const struct parquet_schema *schema;
+    const struct row_group *group;
+    struct written_group *written;
+    struct column_encoder threads[MOST_THREADS];
+    struct arena *arenas[MOST_THREADS];
+    struct chunk_place {
+        size_t thread, start, end;
+    } * places;
+};
+
 void *parquet_encoder_new(struct arena *arena, const struct typed_options *options) {
-    struct parquet_encoder *encoder = ARENA_NEW(arena, struct parquet_encoder);
-    encoder->options = (const struct parquet_options *)options;
-    encoder->chunks = chunk_writer_new(arena, encoder->options);
-    encoder->bloom_filters = buffer_in(arena);
+    struct parquet_encoder encoder = {.arena = arena, .options = (const struct parquet_options *)options};
+    return arena_copy(arena, &encoder, sizeof encoder);
+}
+
+static struct column_encoder new_column_encoder(struct arena *arena, const struct parquet_options *options) {
     size_t widest = 0;
-    LIST_EACH (column, &encoder->options->schema.root.children)
+    LIST_EACH (column, &options->schema.root.children)
         widest = MAX(widest, column->leaf_count);
-    encoder->leaves = ARENA_ARRAY(arena, struct leaf_data, widest);
+    struct leaf_data *leaves = ARENA_ARRAY(arena, struct leaf_data, widest);
     for (size_t i = 0; i < widest; i++)
-        encoder->leaves[i] = (struct leaf_data){
+        leaves[i] = (struct leaf_data){
             .values = buffer_in(arena), .definitions = buffer_in(arena), .repetitions = buffer_in(arena)};
-    return encoder;
+    return (struct column_encoder){.chunks = chunk_writer_new(arena, options),
+                                   .leaves = leaves,
+                                   .bytes = buffer_in(arena),
+                                   .bloom_filters = buffer_in(arena)};
+}
+
+static int encode_column(void *context, size_t thread, size_t column, struct error *err) {
+    const struct group_job *job = context;
+    const struct column_encoder *encoder = &job->threads[thread];
+    const struct parquet_node *node = &job->schema->root.children.items[column];
+    int code = parquet_shred(job->group, column, node, encoder->leaves, err);
+    for (size_t i = 0, leaf = node->first_leaf; !code && i < node->leaf_count; i++, leaf++) {
+        struct written_chunk *chunk = &job->written->chunks[leaf];
+        size_t start = encoder->bytes->size;
+        code = chunk_write(encoder->chunks, leaf, &encoder->leaves[i], encoder->bytes, job->arenas[thread], chunk, err);
+        job->places[leaf] = (struct chunk_place){.thread = thread, .start = start, .end = encoder->bytes->size};
+        chunk->meta_data.bloom_filter_offset = (int64_t)encoder->bloom_filters->size;
+        buffer_append(encoder->bloom_filters, chunk->bloom_filter);
+    }
+    return code ? fail_within(err, "column %s", job->schema->root.type->fields.items[column].name) : 0;
+}
+
+static void move_pages(struct written_chunk *chunk, int64_t distance) {
+    chunk->meta_data.data_page_offset += distance;
+    chunk->meta_data.dictionary_page_offset += distance;
+    LIST_EACH (page, &chunk->offset_index.page_locations)
+        page->offset += distance;
 }
 
 /* A row group's Bloom filters follow its last chunk. */
+static void join_chunks(const struct group_job *job, struct buffer *out, size_t group_start) {
+    for (size_t leaf = 0; leaf < job->schema->leaves.count; leaf++) {
+        struct chunk_place place = job->places[leaf];
+        const struct buffer *bytes = job->threads[place.thread].bytes;
+        move_pages(&job->written->chunks[leaf], (int64_t)((bytes == out ? place.start : out->size) - group_start));
+        if (bytes != out)
+            buffer_append(out, slice_between(bytes->data + place.start, bytes->data + place.end));
+    }
+    for (size_t leaf = 0; leaf < job->schema->leaves.count; leaf++) {
+        struct parquet_column_meta_data *chunk = &job->written->chunks[leaf].meta_data;
+        struct slice filter = slice_skip(buffer_slice(job->threads[job->places[leaf].thread].bloom_filters),
+                                         (size_t)chunk->bloom_filter_offset);
+        filter.size = job->written->chunks[leaf].bloom_filter.size;
+        chunk->bloom_filter_offset = (int64_t)(out->size - group_start);
+        chunk->bloom_filter_length = (int32_t)filter.size;
+        chunk->has_bloom_filter_offset = chunk->has_bloom_filter_length = filter.size > 0;
+        buffer_append(out, filter);
+    }
+}
+
 int parquet_encode(void *state, const struct row_group *group, struct buffer *out, struct arena *arena,
                    void **description, struct error *err) {
     struct parquet_encoder *encoder = state;
     const struct parquet_schema *schema = &encoder->options->schema;
-    struct written_group *written = *description = ARENA_NEW(arena, struct written_group);
-    written->rows = group->rows;
-    written->chunks = ARENA_ARRAY(arena, struct written_chunk, schema->leaves.count);
-    size_t start = out->size;
-    encoder->bloom_filters->size = 0;
-    for (size_t column = 0; column < schema->root.children.count; column++) {
-        const struct parquet_node *node = &schema->root.children.items[column];
-        int code = parquet_shred(group, column, node, encoder->leaves, err);
-        for (size_t i = 0; !code && i < node->leaf_count; i++) {
-            struct written_chunk *chunk = &written->chunks[node->first_leaf + i];
-            code =
-                chunk_write(encoder->chunks, node->first_leaf + i, &encoder->leaves[i], out, start, arena, chunk, err);
-            chunk->meta_data.bloom_filter_offset = (int64_t)encoder->bloom_filters->size;
-            chunk->meta_data.bloom_filter_length = (int32_t)chunk->bloom_filter.size;
-            chunk->meta_data.has_bloom_filter_offset = chunk->meta_data.has_bloom_filter_length =
-                chunk->bloom_filter.size > 0;
-            buffer_append(encoder->bloom_filters, chunk->bloom_filter);
-        }
-        if (code)
-            return fail_within(err, "column %s", schema->root.type->fields.items[column].name);
+    struct group_job job = {.schema = schema,
+                            .group = group,
+                            .written = *description = ARENA_NEW(arena, struct written_group),
+                            .places = ARENA_ARRAY(arena, struct chunk_place, schema->leaves.count)};
+    *job.written = (struct written_group){.rows = group->rows,
+                                          .chunks = ARENA_ARRAY(arena, struct written_chunk, schema->leaves.count)};
+    size_t threads = group->rows * schema->leaves.count < LEAST_SHARED_VALUES ? 1 : MIN(group->threads, MOST_THREADS);
+    for (size_t i = 0; i < threads; i++) {
+        if (!encoder->threads[i].chunks)
+            encoder->threads[i] = new_column_encoder(encoder->arena, encoder->options);
+        job.threads[i] = encoder->threads[i];
+        job.threads[i].bytes->size = job.threads[i].bloom_filters->size = 0;
+        job.arenas[i] = i ? arena_child(arena) : arena;
     }
-    for (size_t leaf = 0; leaf < schema->leaves.count; leaf++)
-        written->chunks[leaf].meta_data.bloom_filter_offset += (int64_t)(out->size - start);
-    buffer_append(out, buffer_slice(encoder->bloom_filters));
+    size_t start = out->size;
+    if (threads == 1)
+        job.threads[0].bytes = out;
+    TRY(threads_run(threads, schema->root.children.count, encode_column, &job, err));
+    join_chunks(&job, out, start);
     return 0;
 }
 
@@ -132,12 +196,9 @@ void parquet_add_group(void *state, void *description, uint64_t offset) {
     group.columns.count = output->footer.column_orders.count;
     group.columns.items = ARENA_ARRAY(output->arena, struct parquet_column_chunk, group.columns.count);
     for (size_t leaf = 0; leaf < group.columns.count; leaf++) {
+        move_pages(&written->chunks[leaf], group.file_offset);
         struct parquet_column_meta_data chunk = written->chunks[leaf].meta_data;
-        chunk.data_page_offset += group.file_offset;
-        chunk.dictionary_page_offset += group.file_offset;
         chunk.bloom_filter_offset += group.file_offset;
-        LIST_EACH (page, &written->chunks[leaf].offset_index.page_locations)
-            page->offset += group.file_offset;
         group.total_byte_size += chunk.total_uncompressed_size;
         group.total_compressed_size += chunk.total_compressed_size;
         group.columns.items[leaf] = (struct parquet_column_chunk){.meta_data = chunk, .has_meta_data = true};

@@ -1,6 +1,7 @@
 /* Gathers a typed file's rows into groups, has the format encode them on any thread, and writes them in order. */
 #include "codec/format/typed/typed_file.h"
 
+#include "codec/base/threads.h"
 #include "codec/format/format_internal.h"
 #include "codec/format/typed/spilled_rows.h"
 
@@ -18,7 +19,7 @@ struct typed_encoding {
     const struct typed_writing *methods;
     const struct typed_options *options;
     struct column_list columns;
-    atomic_size_t queued_bytes;
+    atomic_size_t queued_bytes, file_count;
     struct spill_file *spill;
     pthread_mutex_t lock; /* guards the rest */
     struct arena *arena;
@@ -31,6 +32,7 @@ struct queued_group {
     size_t rows;
     size_t bytes;           /* that the runs take */
     size_t unpacking_bytes; /* that its packed rows will add */
+    bool is_last;           /* of the only file */
     struct arena *arena;    /* of its description, which lasts until the footer is written */
     void *description;
     struct group_encoder *encoded; /* holds its bytes, once it is encoded */
@@ -112,6 +114,7 @@ static struct typed_file *new_file(struct arena *arena, struct byte_sink *sink, 
     *file = (struct typed_file){
         .encoding = encoding, .sink = sink, .lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena_child(arena)};
     arena_defer(arena, free_unwritten, file);
+    encoding->file_count++;
     return file;
 }
 
@@ -229,7 +232,8 @@ static int encode_group(struct typed_encoding *encoding, struct group_encoder *e
     }
     struct row_group rows = {.batches = (const struct batch *)encoder->batches->data,
                              .batch_count = encoder->batches->size / sizeof(struct batch),
-                             .rows = group->rows};
+                             .rows = group->rows,
+                             .threads = group->is_last ? threads_available() : 1};
     int code = encoding->methods->encode(encoder->state, &rows, encoder->bytes, group->arena, &group->description, err);
     free_runs(encoding, group);
     return code;
@@ -270,6 +274,7 @@ int typed_file_encode(struct typed_file *file, size_t spared, struct error *err)
 
 int typed_file_finish(struct typed_file *file, struct file_summary *summary, struct error *err) {
     const struct typed_writing *methods = file->encoding->methods;
+    file->open.is_last = file->encoding->file_count == 1;
     if (file->open.rows)
         seal_locked(file);
     TRY(typed_file_encode(file, 0, err));

@@ -2,6 +2,7 @@
 #include "query/exec/rows/budget.h"
 
 #include "codec/base/memory.h"
+#include "codec/base/threads.h"
 
 enum { SMALL_QUERY_BLOCKS = 32 }; /* these come from malloc, which costs only the pages that are touched */
 static const size_t SLABS_AT_ONCE = 8;
@@ -10,8 +11,22 @@ struct free_block {
     struct free_block *next;
 };
 
-static void free_budget(void *budget) {
-    arena_free(&((struct budget *)budget)->slabs);
+static void *free_slabs(void *slabs) {
+    arena_free(slabs);
+    free(slabs);
+    return NULL;
+}
+
+/* Giving back a gigabyte takes a tenth of a second, which the statement's commit need not wait for. */
+static void free_budget(void *resource) {
+    struct budget *budget = resource;
+    struct arena *slabs = memcpy(memory_resize(NULL, sizeof *slabs), &budget->slabs, sizeof *slabs);
+    pthread_t thread;
+    if (budget->blocks_made > SMALL_QUERY_BLOCKS + SLABS_AT_ONCE &&
+        thread_start_beside(&thread, free_slabs, slabs) == 0)
+        pthread_detach(thread);
+    else
+        free_slabs(slabs);
 }
 
 struct budget *budget_new(struct arena *arena, size_t limit) {

@@ -28,20 +28,24 @@ static size_t shared_bytes(struct slice a, struct slice b) {
 static void index_keys(struct arena *arena, struct splitters *splitters, size_t depth) {
     const struct key_list *keys = &splitters->keys;
     splitters->shared = shared_bytes(keys->items[0], keys->items[keys->count - 1]);
-    splitters->levels = (size_t)(63 - __builtin_clzll(2 * keys->count - 1));
-    splitters->words = ARENA_ARRAY(arena, uint64_t, keys->count);
+    splitters->words = ARENA_ARRAY(arena, uint64_t, keys->count + 1);
+    splitters->first_keys = ARENA_ARRAY(arena, uint32_t, keys->count + 1);
     splitters->ties = ARENA_ARRAY(arena, struct splitters *, keys->count);
-    for (size_t i = 0; i < keys->count; i++)
-        splitters->words[i] = word_at(keys->items[i], splitters->shared);
-    for (size_t start = 0, end = 0; start < keys->count; start = end) {
-        while (end < keys->count && splitters->words[end] == splitters->words[start])
+    size_t count = 0;
+    for (size_t start = 0, end = 0; start < keys->count; start = end, count++) {
+        uint64_t word = splitters->words[count] = word_at(keys->items[start], splitters->shared);
+        while (end < keys->count && word_at(keys->items[end], splitters->shared) == word)
             end++;
+        splitters->first_keys[count + 1] = (uint32_t)end;
         if (end - start <= FEW_TIES || depth == MOST_DEPTH)
             continue;
-        splitters->ties[start] = ARENA_NEW(arena, struct splitters);
-        splitters->ties[start]->keys = (struct key_list){.items = keys->items + start, .count = end - start};
-        index_keys(arena, splitters->ties[start], depth + 1);
+        struct splitters *ties = splitters->ties[count] = ARENA_NEW(arena, struct splitters);
+        ties->keys = (struct key_list){.items = keys->items + start, .count = end - start};
+        index_keys(arena, ties, depth + 1);
+        ties->checked = MIN(ties->shared, splitters->shared + sizeof word);
     }
+    splitters->word_count = count;
+    splitters->levels = (size_t)(63 - __builtin_clzll(2 * count - 1));
 }
 
 struct splitters splitters_choose(struct arena *arena, struct key_list samples, size_t samples_per_piece) {
@@ -70,7 +74,7 @@ size_t splitters_shared_by_piece(const struct splitters *splitters, size_t piece
 struct search {
     const struct splitters *index;
     uint64_t word;
-    uint32_t low, left; /* the keys among which it lies */
+    uint32_t low, left; /* the words among which it lies */
     size_t row;
 };
 
@@ -79,30 +83,29 @@ static ALWAYS_INLINE bool begin_search(struct search *search, struct slice key, 
     const struct splitters *index = search->index;
     struct slice shared = {.data = index->keys.items[0].data, .size = index->shared};
     if (UNLIKELY(key.size < shared.size ||
-                 !text_equal((struct slice){.data = key.data, .size = shared.size}, shared))) {
+                 !text_equal((struct slice){.data = key.data + index->checked, .size = shared.size - index->checked},
+                             slice_skip(shared, index->checked)))) {
         *piece += slice_compare(key, shared) < 0 ? 0 : index->keys.count;
         return false;
     }
     search->word = word_at(key, shared.size);
     search->low = 0;
-    search->left = (uint32_t)index->keys.count;
+    search->left = (uint32_t)index->word_count;
     return true;
 }
 
 /* How many keys, from the first with the search's word on, are not above this one. */
 static size_t count_not_above(const struct search *search, struct slice key) {
     const struct splitters *index = search->index;
-    size_t low = search->low;
-    if (low + 1 == index->keys.count || index->words[low + 1] != search->word)
-        return slice_compare(index->keys.items[low], key) <= 0;
-    for (size_t high = index->keys.count; low < high;) {
+    size_t first = index->first_keys[search->low], low = first;
+    for (size_t high = index->first_keys[search->low + 1]; low < high;) {
         size_t middle = (low + high) / 2;
-        if (index->words[middle] == search->word && slice_compare(index->keys.items[middle], key) <= 0)
+        if (slice_compare(index->keys.items[middle], key) <= 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low - search->low;
+    return low - first;
 }
 
 /* All the searches take each step together, so that no step waits for the one before. Returns how many end on their
@@ -119,9 +122,9 @@ static size_t search_words(struct search *searches, size_t count, size_t levels,
         struct search search = searches[i];
         const uint64_t *words = search.index->words;
         search.low += words[search.low] < search.word;
-        pieces[search.row] += search.low;
+        pieces[search.row] += search.index->first_keys[search.low];
         searches[tied] = search;
-        tied += words[MIN(search.low, search.index->keys.count - 1)] == search.word;
+        tied += (words[search.low] == search.word) & (search.low < search.index->word_count);
     }
     return tied;
 }

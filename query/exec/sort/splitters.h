@@ -11,9 +11,12 @@ struct key_list {
 struct splitters {
     struct key_list keys; /* ascending; piece i ends just before key i */
     size_t shared;        /* bytes that they all begin with */
-    uint64_t *words;      /* what follows those in each */
-    size_t levels;        /* of a binary search among them */
-    /* For the first of several keys with one word, splitters made of just those keys; otherwise NULL. */
+    size_t checked;       /* of those, that a key is known to have before it comes to these splitters */
+    uint64_t *words;      /* that follow the shared bytes, without repeats, and then a spare */
+    size_t word_count;
+    uint32_t *first_keys; /* with each word, and then the number of keys */
+    size_t levels;        /* of a binary search among the words */
+    /* For a word that several keys have, splitters made of just those keys; otherwise NULL. */
     struct splitters **ties;
 };
 

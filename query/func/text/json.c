@@ -5,6 +5,7 @@
 #include "codec/value/parse.h"
 #include "codec/value/print.h"
 #include "query/func/kernel_internal.h"
+#include "query/func/text/json_shape.h"
 
 #include <ctype.h>
 
@@ -20,12 +21,14 @@ struct json_step {
 
 struct json_path {
     LIST_OF(struct json_step);
-    struct slice *keys; /* of the steps, side by side */
+    struct slice *keys;       /* of the steps, side by side */
+    struct json_shape *shape; /* NULL unless the path is only keys */
 };
 
 struct json_state {
     struct compile_cache path;
     struct buffer *buffer;
+    struct slice by_shape[JSON_MANY]; /* what was found in the rows from the last multiple of that */
 };
 
 static bool is_a(struct slice value, char opener) {
@@ -49,7 +52,6 @@ static struct json_step read_step(struct arena *arena, struct slice text) {
 
 /* A path that Hive does not take compiles to NULL, and finds nothing. */
 static int compile_path(const struct call *call, struct arena *arena, struct slice source, void **compiled) {
-    (void)call;
     struct json_path *path = ARENA_NEW(arena, struct json_path);
     *compiled = NULL;
     bool whole = source.size == 1;
@@ -62,8 +64,13 @@ static int compile_path(const struct call *call, struct arena *arena, struct sli
         LIST_PUSH(arena, path, step);
     }
     path->keys = ARENA_ARRAY(arena, struct slice, path->count);
-    for (size_t i = 0; i < path->count; i++)
+    bool has_subscripts = false;
+    for (size_t i = 0; i < path->count; i++) {
         path->keys[i] = path->items[i].key;
+        has_subscripts |= path->items[i].count > 0;
+    }
+    if (path->count && !has_subscripts && call->args[1].constant)
+        path->shape = json_shape_new(arena);
     *compiled = path;
     return 0;
 }
@@ -199,9 +206,17 @@ ROW_KERNEL(get_object) {
     struct slice document = text_at(call, 0, row);
     if (!path)
         return give_null(call, row);
-    struct value answer =
-        as_answer(call, path->count ? follow_path(call->arena, scratch_buffer(call, &state->buffer), path, document)
-                                    : whole_container(document));
+    struct json_shape *shape = call->args[1].constant ? path->shape : NULL;
+    if (shape && row % JSON_MANY == 0)
+        json_shape_find(shape, call->args[0].texts + row, MIN(call->rows - row, JSON_MANY), state->by_shape);
+    struct slice found = shape ? state->by_shape[row % JSON_MANY] : NOTHING;
+    if (!found.data) {
+        found = path->count ? follow_path(call->arena, scratch_buffer(call, &state->buffer), path, document)
+                            : whole_container(document);
+        if (shape && (uintptr_t)found.data - (uintptr_t)document.data < document.size)
+            json_shape_offer(shape, document, found);
+    }
+    struct value answer = as_answer(call, found);
     return answer.null ? give_null(call, row) : give_text(call, row, answer.text);
 }
 

@@ -1,0 +1,96 @@
+/* Learns a shape, and learns another less and less often while documents keep differing. */
+#include "query/func/text/json_shape.h"
+
+#include "codec/base/buffer.h"
+#include "codec/base/json.h"
+
+enum { MOST_VALUES = 128, LONGEST_DOCUMENT = 16 * KIB, MOST_REST = 16 * KIB };
+
+struct json_shape {
+    struct buffer *example;
+    struct arena *copies;
+    struct slice joints[MOST_VALUES + 1], values[MOST_VALUES]; /* the joints are in the example */
+    size_t count, wanted;                                      /* count is 0 while there is no shape */
+    bool opens_arrays;                                         /* or else an array is one value, of any length */
+    size_t rest, resting;                                      /* documents to pass over before learning again */
+};
+
+struct json_shape *json_shape_new(struct arena *arena) {
+    struct json_shape *shape = ARENA_NEW(arena, struct json_shape);
+    shape->example = buffer_in(arena);
+    shape->copies = arena_child(arena);
+    return shape;
+}
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { SANITIZING = true };
+#else
+enum { SANITIZING = false };
+#endif
+
+/* What follows the text can be read as it is while it lies in the same page, though a sanitizer would object. */
+static struct slice with_padding(struct arena *copies, struct slice text) {
+    enum { SMALLEST_PAGE = 4 * KIB };
+    if (!text.size || text.size > LONGEST_DOCUMENT)
+        return (struct slice){0};
+    if (!SANITIZING && ((uintptr_t)text.data + text.size - 1) % SMALLEST_PAGE < SMALLEST_PAGE - BUFFER_PADDING)
+        return text;
+    return (struct slice){.data = memcpy(arena_bytes(copies, text.size + BUFFER_PADDING), text.data, text.size),
+                          .size = text.size};
+}
+
+void json_shape_find(struct json_shape *shape, const struct slice *documents, size_t count, struct slice *found) {
+    if (!shape->count) {
+        memset(found, 0, count * sizeof *found);
+        return;
+    }
+    struct slice texts[JSON_MANY] = {0};
+    arena_reset(shape->copies);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = with_padding(shape->copies, documents[i]);
+    json_match_many(texts, count, shape->joints, shape->count, shape->wanted, found);
+    size_t matches = 0;
+    for (size_t i = 0; i < count; i++) {
+        matches += found[i].data != NULL;
+        if (found[i].data)
+            found[i].data = documents[i].data + (found[i].data - texts[i].data);
+    }
+    shape->resting = shape->rest = 2 * matches > count ? 0 : MIN(2 * shape->rest + JSON_MANY, MOST_REST);
+    shape->count = shape->rest ? 0 : shape->count;
+}
+
+/* False if there are too many values. Each container counts as one, which also bounds the depth. */
+static bool list_values(struct json_shape *shape, struct slice value, const char *wanted, size_t *room) {
+    char opener = value.data[0];
+    if (!(*room)--)
+        return false;
+    if (value.data == wanted || !(opener == '{' || (opener == '[' && shape->opens_arrays))) {
+        shape->wanted = value.data == wanted ? shape->count : shape->wanted;
+        shape->values[shape->count++] = value;
+        return true;
+    }
+    struct json_cursor cursor = json_open(value, opener);
+    for (struct slice key, member; json_next(&cursor, &key, &member);)
+        if (!list_values(shape, member, wanted, room))
+            return false;
+    return !cursor.malformed;
+}
+
+void json_shape_offer(struct json_shape *shape, struct slice document, struct slice wanted) {
+    if (shape->count || document.size > LONGEST_DOCUMENT || (shape->resting && shape->resting--))
+        return;
+    shape->example->size = 0;
+    buffer_append(shape->example, document);
+    shape->opens_arrays = !shape->opens_arrays;
+    shape->wanted = SIZE_MAX;
+    const char *at = shape->example->data, *end = at + document.size;
+    if (!list_values(shape, buffer_slice(shape->example), at + (wanted.data - document.data), &(size_t){MOST_VALUES}) ||
+        shape->wanted == SIZE_MAX) {
+        shape->count = 0;
+        shape->resting = MOST_REST;
+        return;
+    }
+    for (size_t i = 0; i < shape->count; at = shape->values[i].data + shape->values[i].size, i++)
+        shape->joints[i] = slice_between(at, shape->values[i].data);
+    shape->joints[shape->count] = slice_between(at, end);
+}
