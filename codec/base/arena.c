@@ -31,7 +31,7 @@ static void add_block(struct arena *arena, size_t size) {
     size_t usual = arena->blocks ? MIN(arena->blocks->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
     size_t block_size = MAX(usual, size + ALIGNMENT);
     struct arena_block *block = memory_resize(NULL, sizeof *block + block_size);
-    if (block_size == LARGEST_BLOCK)
+    if (arena->is_filled && block_size == LARGEST_BLOCK)
         pages_fill(block, block_size);
     *block = (struct arena_block){.older = arena->blocks, .size = block_size};
     POISON(block->bytes, block_size);

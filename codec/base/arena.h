@@ -14,6 +14,7 @@ struct arena {
     struct arena_block *blocks;
     struct arena_cleanup *cleanups;
     size_t reserved; /* bytes held from the system */
+    bool is_filled;  /* its owner may set this: all that is allocated gets written, so pages are best had at once */
 };
 
 /* Aligned and uninitialised. */

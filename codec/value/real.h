@@ -45,3 +45,9 @@ static inline bool nearest_float_of_double(double nearest, double *out) {
     *out = (float)nearest;
     return (bits & 0x1FFFFFFF) != 0x10000000 && (nearest == 0 || __builtin_fabs(nearest) > 0x1p-126);
 }
+
+/* A number that orders as the double does, with NaN last. */
+static inline uint64_t real_order(double real) {
+    uint64_t bits = real_key(real), sign = (uint64_t)1 << 63;
+    return bits & sign ? ~bits : bits | sign;
+}

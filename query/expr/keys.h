@@ -8,12 +8,6 @@
 #include <math.h>
 #include <xxhash.h>
 
-/* A number that orders as the double does, with NaN last. */
-static inline uint64_t real_order(double real) {
-    uint64_t bits = real_key(real), sign = (uint64_t)1 << 63;
-    return bits & sign ? ~bits : bits | sign;
-}
-
 static ALWAYS_INLINE uint64_t hash_word(uint64_t seed, uint64_t word) {
     uint128 product = (uint128)(word ^ seed ^ 0x243f6a8885a308d3U) * 0x9e3779b97f4a7c15U;
     uint64_t folded = ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93U;

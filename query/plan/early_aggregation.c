@@ -4,6 +4,7 @@
 #include "query/plan/grouping.h"
 #include "query/plan/passes_internal.h"
 #include "query/plan/pivot.h"
+#include "query/plan/tested_extremes.h"
 
 enum { LEAST_ROWS = 20000, LEAST_REDUCTION = 3, LONGEST_SUMMED_DECIMAL = 28, MOST_LEVELS = 16 };
 
@@ -229,7 +230,8 @@ static void drop_tested_copies(const struct planner *planner, struct plan *join)
 
 static struct plan *aggregate_below(void *context, struct plan *plan) {
     const struct planner *planner = context;
-    if (plan->kind == PLAN_JOIN && !(plan_passes_on(plan, 0) && plan_passes_on(plan, 1)))
+    if (plan->kind == PLAN_JOIN && !(plan_passes_on(plan, 0) && plan_passes_on(plan, 1)) &&
+        !join_keep_tested_extremes(planner, plan))
         drop_tested_copies(planner, plan);
     rewrite_inputs(planner, plan, aggregate_below, context);
     if (plan->kind != PLAN_AGGREGATE)

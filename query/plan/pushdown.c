@@ -9,6 +9,8 @@
 enum { GROWTH_MAX = 500 };
 /* How deep a condition may grow, so that in a chain of views each is rewritten only a few times. */
 enum { GROWN_DEPTH_MAX = 16 };
+/* Far above the scans, growing would only make it repeat the work of the views that it passes. */
+enum { FAR_PLAN_DEPTH = 4 * GROWN_DEPTH_MAX, FAR_GROWN_DEPTH_MAX = 1 };
 
 struct pushing {
     const struct planner *planner;
@@ -47,9 +49,10 @@ static size_t expr_depth(const struct expr *expr) {
     return depth;
 }
 
-static bool grew_too_deep(const struct expr *moved, const struct expr *condition) {
+static bool grew_too_deep(const struct plan *plan, const struct expr *moved, const struct expr *condition) {
     size_t depth = expr_depth(moved);
-    return depth > GROWN_DEPTH_MAX && depth > expr_depth(condition);
+    return depth > (plan->depth > FAR_PLAN_DEPTH ? FAR_GROWN_DEPTH_MAX : GROWN_DEPTH_MAX) &&
+           depth > expr_depth(condition);
 }
 
 /* For a PROJECT, or the keys of an AGGREGATE. */
@@ -61,7 +64,7 @@ static struct plan *push_assignments(struct pushing *pushing, struct plan *plan,
         const struct expr *moved = expr_substitute(planner, *condition, assignments);
         size_t limit = expr_size(*condition, SIZE_MAX) + GROWTH_MAX;
         if ((assignments->count > 0 || plan->kind == PLAN_PROJECT) && expr_size(moved, limit) <= limit &&
-            !grew_too_deep(moved, *condition) && !expr_is_volatile(moved) &&
+            !grew_too_deep(plan, moved, *condition) && !expr_is_volatile(moved) &&
             expr_reads_only(moved, &plan_input(plan)->outputs))
             predicate_split(planner, moved, &below);
         else

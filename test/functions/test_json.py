@@ -3,6 +3,8 @@
 import json
 import random
 
+import pytest
+
 LETTERS = ["a", "b", "é", '"', "\\", " ", "\n", "0123456789" * 4]
 PATHS = [("a",), ("a", "b"), ("b", "a", "a")]
 
@@ -14,8 +16,17 @@ def make_value(rng, depth):
     return rng.choice([text, text, rng.randint(-(10**12), 10**12), True, False, None, [text, [], {"c": 1.5e30}]])
 
 
-def make_document(rng):
-    text = json.dumps(make_value(rng, 0), ensure_ascii=rng.random() < 0.5, indent=rng.choice([None, 1]))
+def make_alike(rng):
+    """Mostly of one shape, as the lines of a log are."""
+    first, second, third = (make_value(rng, 2 if rng.random() < 0.1 else 4) for _ in range(3))
+    return {"a": {"b": first}, "ab": [1, "two"], "b": {"a": {"a": second}, "": third}}
+
+
+def make_document(rng, are_alike):
+    if are_alike and rng.random() < 0.8:
+        return json.dumps(make_alike(rng))
+    value = make_alike(rng) if are_alike else make_value(rng, 0)
+    text = json.dumps(value, ensure_ascii=rng.random() < 0.5, indent=rng.choice([None, 1]))
     at = rng.randrange(len(text))
     damaged = text[:at] + rng.choice(["", '"', ",", "}", "]", "0", ":"]) + text[at + 1 :]
     return rng.choice([text, text[:at], damaged if "\\" not in text else text])
@@ -31,9 +42,10 @@ def expected(document, path):
     return value
 
 
-def test_documents_are_read_as_python_reads_them(warehouse, tmp_path):
+@pytest.mark.parametrize("are_alike", [False, True])
+def test_documents_are_read_as_python_reads_them(warehouse, tmp_path, are_alike):
     rng = random.Random(1)
-    documents = [make_document(rng) for _ in range(5000)]
+    documents = [make_document(rng, are_alike) for _ in range(5000)]
     source = tmp_path / "documents"
     source.mkdir()
     (source / "rows").write_text("".join(f"{i}\x01{text.encode().hex()}\n" for i, text in enumerate(documents)))

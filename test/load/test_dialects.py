@@ -96,7 +96,9 @@ def test_forms_that_mean_the_same(loads, storage):
 def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, storage, rows_before):
     content = "tea,1\n" * rows_before + "\ufefftea,2\ntea,3"
     script = loads.script(content, f"(item STRING, n INT) {storage}", "all.csv", "t")
-    assert loads.warehouse.rows(script + "SELECT item, count(*) FROM t GROUP BY item") == [("tea", str(rows_before + 2))]
+    assert loads.warehouse.rows(script + "SELECT item, count(*) FROM t GROUP BY item") == [
+        ("tea", str(rows_before + 2))
+    ]
 
 
 @pytest.mark.parametrize("content", ["item,n\ntea,1\n\ufefftea,2\n", "tea\x011\n\ufefftea\x012\n"])

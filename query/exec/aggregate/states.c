@@ -39,6 +39,7 @@ struct states *states_new(struct arena *arena, const struct aggregate_plan *plan
                             .arena = arena,
                             .contents = arena_child(arena),
                             .calls = ARENA_ARRAY(arena, struct call_state, plan->calls.count)};
+    states.contents->is_filled = true;
     size_t offset = STATES_OFFSET;
     for (size_t i = 0; i < plan->calls.count; i++) {
         const struct aggregate_call *call = &plan->calls.items[i];

@@ -14,6 +14,7 @@ struct index_entry {
     uint64_t hash;
     struct join_row *row;
     union bound_value bounds[2];
+    union bound_value greatest_ahead; /* second bound, in this entry and the later ones with its hash */
 };
 
 struct join_index {
@@ -138,6 +139,11 @@ static void sort_entries(struct join_index *index, const struct index_entry *uns
 }
 
 static void build_tree(struct join_index *index) {
+    for (struct index_entry *end = index->entries + index->count, *entry = end; entry-- > index->entries;) {
+        bool is_beaten = entry + 1 < end && entry[1].hash == entry->hash &&
+                         compare_values(index, 1, &entry[1].greatest_ahead, &entry->bounds[1]) > 0;
+        entry->greatest_ahead = is_beaten ? entry[1].greatest_ahead : entry->bounds[1];
+    }
     for (size_t below = index->count; below > 1; index->levels++) {
         size_t count = ((below - 1) >> FANOUT_BITS) + 1;
         union bound_value *level = index->greatest[index->levels] = ARENA_ARRAY(index->arena, union bound_value, count);
@@ -170,37 +176,55 @@ int join_index_build(struct arena *arena, struct row_store *store, struct block_
     return 0;
 }
 
-/* The first entry from `low` on with a larger hash or, unless `to_end`, with the same one and within the first bound.
- */
-static ALWAYS_INLINE size_t find_edge(const struct join_index *index, size_t low, size_t high,
-                                      const struct index_entry *wanted, bool to_end) {
-    if (to_end && low < high && index->entries[high - 1].hash == wanted->hash)
-        return high;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct index_entry *entry = &index->entries[middle];
-        bool reached = entry->hash != wanted->hash ? entry->hash > wanted->hash
-                                                   : !to_end && (!index->search->bound_count ||
-                                                                 satisfies(index, 0, entry->bounds, wanted->bounds));
-        low = reached ? low : middle + 1;
-        high = reached ? middle : high;
+/* Whether the entry has a larger hash or else, unless `to_end`, the same one and is within the first bound. */
+static ALWAYS_INLINE bool is_reached(const struct join_index *index, const struct index_entry *entry,
+                                     const struct index_entry *wanted, bool to_end) {
+    if (entry->hash != wanted->hash)
+        return entry->hash > wanted->hash;
+    return !to_end && (!index->search->bound_count || satisfies(index, 0, entry->bounds, wanted->bounds));
+}
+
+/* Finds the first such entry between each low and high, and leaves it in both. The searches take each step together,
+ * so that their cache misses overlap. */
+static ALWAYS_INLINE void find_edges(const struct join_index *index, const struct index_entry *wanted, size_t count,
+                                     bool to_end, size_t *lows, size_t *highs) {
+    for (bool is_going = true; is_going;) {
+        is_going = false;
+        for (size_t i = 0; i < count; i++) {
+            size_t low = lows[i], high = highs[i], middle = (low + high) / 2;
+            if (low == high)
+                continue;
+            size_t reached = -(size_t)is_reached(index, &index->entries[middle], &wanted[i], to_end);
+            lows[i] = low = (low & reached) | ((middle + 1) & ~reached);
+            highs[i] = high = (middle & reached) | (high & ~reached);
+            __builtin_prefetch(&index->entries[(low + high) / 2]);
+            is_going = true;
+        }
     }
-    return low;
 }
 
 void join_index_find(const struct join_index *index, const struct batch *left, const uint64_t *key_hashes,
                      struct index_cursor *cursors) {
+    enum { AT_ONCE = 32 };
     uint64_t hashes[BATCH_ROWS];
     hash_keys(left->columns, index->search->keys.count, left->rows, hashes);
-    for (size_t i = 0; i < left->rows; i++) {
-        struct index_entry wanted = {0};
-        cursors[i] = (struct index_cursor){0};
-        if (!make_entry(index->search, left, i, key_hashes[i], hashes[i], &wanted))
-            continue;
-        const size_t *bucket = &index->starts[partition_of(wanted.hash, index->hash_bits)];
-        cursors[i].next = find_edge(index, bucket[0], bucket[1], &wanted, false);
-        cursors[i].end = find_edge(index, cursors[i].next, bucket[1], &wanted, true);
-        cursors[i].second_bound = wanted.bounds[1];
+    for (size_t first = 0; first < left->rows; first += AT_ONCE, cursors += AT_ONCE) {
+        struct index_entry wanted[AT_ONCE] = {0};
+        size_t lows[AT_ONCE] = {0}, highs[AT_ONCE] = {0}, ends[AT_ONCE] = {0}, count = MIN(left->rows - first, AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            if (!make_entry(index->search, left, first + i, key_hashes[first + i], hashes[first + i], &wanted[i]))
+                continue;
+            const size_t *bucket = &index->starts[partition_of(wanted[i].hash, index->hash_bits)];
+            lows[i] = bucket[0];
+            highs[i] = ends[i] = bucket[1];
+        }
+        find_edges(index, wanted, count, false, lows, highs);
+        for (size_t i = 0; i < count; i++)
+            if (lows[i] < ends[i] && index->entries[ends[i] - 1].hash == wanted[i].hash)
+                lows[i] = ends[i];
+        find_edges(index, wanted, count, true, lows, ends);
+        for (size_t i = 0; i < count; i++)
+            cursors[i] = (struct index_cursor){.next = highs[i], .end = ends[i], .second_bound = wanted[i].bounds[1]};
     }
 }
 
@@ -219,11 +243,14 @@ static size_t skippable(const struct join_index *index, size_t at, const union b
 struct join_row *join_index_next(const struct join_index *index, struct index_cursor *cursor) {
     while (cursor->next < cursor->end) {
         const struct index_entry *entry = &index->entries[cursor->next];
+        if (index->search->bound_count > 1 && !satisfies(index, 1, &entry->greatest_ahead, &cursor->second_bound))
+            break;
         size_t skipped = skippable(index, cursor->next, &cursor->second_bound);
         cursor->next += MAX(skipped, 1);
         if (!skipped &&
             (index->search->bound_count < 2 || satisfies(index, 1, &entry->bounds[1], &cursor->second_bound)))
             return entry->row;
     }
+    cursor->next = cursor->end;
     return NULL;
 }

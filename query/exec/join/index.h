@@ -5,7 +5,7 @@
 #include "query/exec/projection_internal.h"
 
 /* What building an index takes at most, for each row. */
-enum { INDEX_BYTES_PER_ROW = 112 };
+enum { INDEX_BYTES_PER_ROW = 144 };
 
 struct join_index;
 

@@ -31,17 +31,23 @@ static _Atomic uint64_t *bucket_of(const struct join_table *table, const struct 
                                         table->bucket_count - 1)];
 }
 
-/* Returns the rest of the row's chain, unless that surely lacks its hash. */
-static ALWAYS_INLINE const struct join_row *insert(_Atomic uint64_t *bucket, struct join_row *row, bool is_alone) {
-    uint64_t old = atomic_load_explicit(bucket, memory_order_relaxed), new, tag = tag_of(row->hash);
+/* Rows with one hash, chained from the first to the last. */
+struct row_chain {
+    struct join_row *first, *last;
+    _Atomic uint64_t *bucket;
+};
+
+/* Returns the rest of the bucket's chain, unless that surely lacks their hash. */
+static ALWAYS_INLINE const struct join_row *insert(struct row_chain rows, bool is_alone) {
+    uint64_t old = atomic_load_explicit(rows.bucket, memory_order_relaxed), new, tag = tag_of(rows.first->hash);
     do {
-        row->next = tagged_pointer(old);
-        new = tagged_make(tagged_tag(old) | tag, row);
-    } while (!is_alone &&
-             !atomic_compare_exchange_weak_explicit(bucket, &old, new, memory_order_acq_rel, memory_order_relaxed));
+        rows.last->next = tagged_pointer(old);
+        new = tagged_make(tagged_tag(old) | tag, rows.first);
+    } while (!is_alone && !atomic_compare_exchange_weak_explicit(rows.bucket, &old, new, memory_order_acq_rel,
+                                                                 memory_order_relaxed));
     if (is_alone)
-        atomic_store_explicit(bucket, new, memory_order_relaxed);
-    return (old & tag) == tag ? row->next : NULL;
+        atomic_store_explicit(rows.bucket, new, memory_order_relaxed);
+    return (old & tag) == tag ? rows.last->next : NULL;
 }
 
 static void insert_block(const struct builder *builder, const struct row_block *block) {
@@ -60,14 +66,23 @@ static void insert_block(const struct builder *builder, const struct row_block *
             ((struct join_row *)rows[i])->next = NULL; /* so that no atomic operation waits for the row */
         }
         /* Backwards, so that the matches in a small table come out in its order. */
-        while (count--) {
+        struct row_chain commonest = {0}; /* goes in at once, so that threads do not fight over its bucket */
+        for (size_t guess = count / 2; count--;) {
             struct join_row *row = (struct join_row *)rows[count];
             if (has_nulls && !join_row_can_match(builder->store, rows[count]))
                 continue;
-            for (const struct join_row *other = insert(buckets[count], row, builder->is_alone); !has_repeats && other;
+            if (has_repeats && buckets[count] == buckets[guess] && row->hash == row_hash(rows[guess])) {
+                row->next = commonest.first;
+                commonest = (struct row_chain){.first = row, .last = commonest.last ?: row, .bucket = buckets[count]};
+                continue;
+            }
+            struct row_chain one = {.first = row, .last = row, .bucket = buckets[count]};
+            for (const struct join_row *other = insert(one, builder->is_alone); !has_repeats && other;
                  other = other->next)
                 has_repeats = other->hash == row->hash;
         }
+        if (commonest.first)
+            insert(commonest, builder->is_alone);
     }
     if (has_repeats)
         table->has_repeats = true;

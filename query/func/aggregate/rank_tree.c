@@ -2,10 +2,12 @@
  * each node counts the values at and below it. Nodes are known by their positions, and the one at 0 stands for none. */
 #include "query/func/aggregate/rank_tree.h"
 
+#include "codec/value/real.h"
 #include "query/func/number/java_random.h"
 
 struct rank_node {
     double value;
+    uint64_t order; /* of the value, which compares without a branch */
     uint32_t children[2], priority;
     uint32_t copies, total;
 };
@@ -33,19 +35,23 @@ static uint32_t join(struct rank_node *nodes, uint32_t low, uint32_t high) {
 }
 
 /* The unused nodes are chained from the first child of node 0. */
-static uint32_t change_below(struct rank_node *nodes, uint32_t at, double value, int change, uint64_t *random) {
+static uint32_t change_below(struct rank_node *nodes, uint32_t at, double value, uint64_t order, int change,
+                             uint64_t *random) {
     if (!at) {
         at = nodes[0].children[0];
         nodes[0].children[0] = nodes[at].children[0];
-        nodes[at] = (struct rank_node){
-            .value = value, .priority = (uint32_t)java_random_bits(random, 32), .copies = 1, .total = 1};
+        nodes[at] = (struct rank_node){.value = value,
+                                       .order = order,
+                                       .priority = (uint32_t)java_random_bits(random, 32),
+                                       .copies = 1,
+                                       .total = 1};
         return at;
     }
     struct rank_node *node = &nodes[at];
     node->total += (uint32_t)change;
-    bool side = real_is_below(node->value, value);
-    if (side || real_is_below(value, node->value)) {
-        uint32_t child = node->children[side] = change_below(nodes, node->children[side], value, change, random);
+    if (order != node->order) {
+        size_t side = node->order < order;
+        uint32_t child = node->children[side] = change_below(nodes, node->children[side], value, order, change, random);
         return nodes[child].priority > node->priority ? rotate(nodes, at, side) : at;
     }
     node->copies += (uint32_t)change;
@@ -62,7 +68,7 @@ void rank_tree_change(struct arena *arena, struct rank_tree *tree, double value,
         LIST_PUSH(arena, tree, {0});
         tree->items[0].children[0] = (uint32_t)tree->count - 1;
     }
-    tree->root = change_below(tree->items, tree->root, value, change, &tree->random);
+    tree->root = change_below(tree->items, tree->root, value, real_order(value), change, &tree->random);
 }
 
 size_t rank_tree_size(const struct rank_tree *tree) {
@@ -73,9 +79,9 @@ struct ranked rank_tree_select(const struct rank_tree *tree, size_t rank) {
     size_t passed = 0;
     for (const struct rank_node *node = &tree->items[tree->root];;) {
         size_t below = passed + tree->items[node->children[0]].total;
-        if (rank >= below && rank < below + node->copies)
+        if (rank - below < node->copies)
             return (struct ranked){.value = node->value, .below = below, .equal = node->copies};
-        passed = rank < below ? passed : below + node->copies;
+        passed += (below + node->copies - passed) & -(size_t)(rank >= below);
         node = &tree->items[node->children[rank >= below]];
     }
 }

@@ -1,0 +1,110 @@
+"""The shortcuts for keys (numbered texts, blocks of integers, first rows and extremes) leave the answers as they are."""
+
+import random
+import sqlite3
+
+import pytest
+from engine.test_costs import as_text, check
+from harness import Warehouse
+
+COLUMNS = "id INT, part INT, town STRING, item STRING, buyer BIGINT, price DOUBLE, note STRING"
+TOWNS = ["", "a", "a\0", "Oslo", "fifteen letters", "sixteen letters!", "sixteen letters?", "a town with a longer name"]
+STORAGE = {
+    "text": "TEXTFILE",
+    "parquet": "PARQUET TBLPROPERTIES ('parquet.block.row.count.limit'='3000')",
+    "orc": "ORC",
+}
+
+
+def generate(count):
+    choice = random.Random(1)
+
+    def maybe(value):
+        return None if choice.random() < 0.05 else value
+
+    for i in range(count):
+        part = i // 7000
+        buyer = choice.choice([choice.randrange(-3000, 3000), choice.randrange(40) << 57, -(1 << 63) + i % 9])
+        item = f"item {choice.randrange(60) + 25 * part}"
+        note = "n" * choice.choice([1, 9, 40, i // 100])
+        yield i, part, maybe(choice.choice(TOWNS)), maybe(item), maybe(buyer), maybe(choice.randrange(50) / 2), note
+
+
+@pytest.fixture(scope="module")
+def engines(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    warehouse, oracle = Warehouse(folder / "warehouse"), sqlite3.connect(":memory:")
+    rows = list(generate(35_000))
+    (folder / "rows").mkdir()
+    lines = ("\1".join("\\N" if value is None else str(value) for value in row) + "\n" for row in rows)
+    (folder / "rows" / "all").write_text("".join(lines))
+    warehouse.run(f"CREATE EXTERNAL TABLE lines ({COLUMNS}) LOCATION '{folder / 'rows'}'")
+    for name, storage in STORAGE.items():
+        oracle.execute(f"CREATE TABLE in_{name} ({COLUMNS.replace('STRING', 'TEXT')})")
+        oracle.executemany(f"INSERT INTO in_{name} VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        inserts = "".join(f"INSERT INTO in_{name} SELECT * FROM lines WHERE part = {part};" for part in range(5))
+        warehouse.run(f"CREATE TABLE in_{name} ({COLUMNS}) STORED AS {storage}; {inserts}")
+    return warehouse, oracle
+
+
+@pytest.mark.parametrize("storage", STORAGE)
+@pytest.mark.parametrize("keys", ["town", "town, item", "item, part, town", "note, town"])
+def test_groups_of_texts_from_changing_dictionaries(engines, storage, keys):
+    rows = f"(SELECT * FROM in_{storage} WHERE price > 3 UNION ALL SELECT * FROM in_orc WHERE part > 2) u"
+    check(engines, f"SELECT {keys}, count(*), sum(id) FROM {rows} GROUP BY {keys}")
+
+
+@pytest.mark.parametrize("storage", STORAGE)
+@pytest.mark.parametrize("kind", ["", "LEFT", "FULL"])
+@pytest.mark.parametrize("more", ["", "AND a.price > b.price"])
+def test_joins_on_texts_with_one_match_at_most(engines, storage, kind, more):
+    right = "(SELECT town, item, min(id) id, max(price) - 9 price FROM in_text WHERE id % 31 = 0 GROUP BY town, item) b"
+    pairs = f"in_{storage} a {kind} JOIN {right} ON a.town = b.town AND a.item = b.item {more}"
+    check(engines, f"SELECT b.town, a.item, count(*), sum(a.id), sum(b.id) FROM {pairs} GROUP BY b.town, a.item")
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        "count(DISTINCT buyer)",
+        "count(DISTINCT buyer), count(DISTINCT id % 700), count(DISTINCT item), count(*), max(price)",
+        "count(DISTINCT part), sum(DISTINCT part)",
+    ],
+)
+def test_distinct_integers_that_are_close_or_far_apart(engines, calls):
+    check(engines, f"SELECT town, {calls} FROM in_parquet GROUP BY town")
+    check(engines, f"SELECT {calls} FROM in_parquet WHERE id < 0")
+
+
+@pytest.mark.parametrize("keys", ["buyer", "town, item", "price", "id % 20000"])
+@pytest.mark.parametrize("order", ["price DESC NULLS LAST", "note DESC, town NULLS FIRST", "part", "id DESC"])
+def test_the_first_row_of_each_partition_is_the_earliest_of_its_ties(engines, keys, order):
+    warehouse, oracle = engines
+    query = "SELECT id, town, note, n FROM (SELECT *, row_number() OVER ({}) n FROM in_text) w WHERE n = 1"
+    expected = as_text(oracle.execute(query.format(f"PARTITION BY {keys} ORDER BY {order}, id")))
+    for settings in ["", "SET hivefs.memory.budget=1MB; SET hivefs.threads=3; SET hivefs.batch.rows=50;"]:
+        same = sorted(warehouse.rows(settings + query.format(f"PARTITION BY {keys} ORDER BY {order}"))) == expected
+        assert same
+
+
+@pytest.mark.parametrize(
+    "condition", ["b.price > a.price + 20", "a.item >= b.item", "b.buyer <= a.buyer", "a.id < b.id"]
+)
+@pytest.mark.parametrize("keys", ["b.town = a.town AND", ""])
+@pytest.mark.parametrize("test", ["EXISTS", "NOT EXISTS"])
+def test_a_match_by_an_inequality_needs_only_the_extremes(engines, condition, keys, test):
+    subquery = f"SELECT 1 FROM (SELECT * FROM in_parquet WHERE id < 300) b WHERE {keys} {condition}"
+    check(engines, f"SELECT count(*), sum(id) FROM in_parquet a WHERE id < 3000 AND {test} ({subquery})")
+
+
+def test_nan_is_the_greatest_extreme(warehouse):
+    numbers = "SELECT CAST(explode AS DOUBLE) x FROM (SELECT explode(array('1', '2', '0', '-1', 'NaN')) explode) e"
+    warehouse.run(f"CREATE TABLE t STORED AS PARQUET AS {numbers}")
+    for comparison in ["<", "<=", ">", ">="]:
+        pairs = warehouse.rows(f"SELECT DISTINCT a.x FROM t a JOIN t b ON a.x {comparison} b.x")
+        found = warehouse.rows(f"SELECT x FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE a.x {comparison} b.x)")
+        assert sorted(found) == sorted(pairs) != []
+
+
+def test_few_selected_rows_of_a_large_dictionary(engines):
+    check(engines, "SELECT id, buyer, price, part FROM in_parquet WHERE id % 1500 < 2")
