@@ -20,7 +20,8 @@ static int take_sample(void *taker, struct slice text, struct error *err) {
 int new_columns_start(struct arena *arena, const struct load_request *request, const struct load_options *options,
                       const struct text_source *source, struct new_columns *found, struct error *err) {
     struct buffer *sample = buffer_in(arena);
-    struct unpack_options unpack = {.name = request->name, .encoding = options->encoding, .reads_json_documents = true};
+    struct unpack_options unpack = {
+        .name = request->name, .encoding = options->encoding, .reads_json_documents = true, .drops_later_marks = true};
     struct unpacker *unpacker = unpacker_new(arena, unpack, take_sample, sample);
     int code = source->replay(source->state, unpacker_feed, unpacker, err);
     if (code == 0)
@@ -90,7 +91,9 @@ static int run_survey(struct arena *arena, const struct load_request *request, c
         &(struct pipeline_setup){
             .target = target, .survey = survey, .dialect = &dialect, .encoding = {.name = target->options.encoding}});
     TRY(source->replay(source->state, pipeline_feed, pipeline, err));
-    return pipeline_finish(pipeline, (struct loaded_input){0}, &(struct load_result){0}, err);
+    TRY(pipeline_finish(pipeline, (struct loaded_input){0}, &(struct load_result){0}, err));
+    found->joins_files = pipeline_met_joined_files(pipeline);
+    return 0;
 }
 
 struct notation *new_columns_settle(struct arena *arena, struct survey *survey, const struct load_options *options,

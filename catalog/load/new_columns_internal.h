@@ -12,7 +12,7 @@ struct new_columns {
     struct notation *notations; /* for each */
     bool is_json;
     struct header header; /* unless it is JSON */
-    bool has_evident_header, has_rows;
+    bool has_evident_header, has_rows, joins_files;
     struct string_list remarks;
 };
 

@@ -95,7 +95,7 @@ static void remember_date_order(struct new_table *new, const struct new_columns 
                        slice_of(date_order_names[__builtin_ctz(orders)]));
 }
 
-static int load_text(struct new_table *new, struct target *target, const struct text_dialect *dialect,
+static int load_text(struct new_table *new, struct target *target, const struct text_dialect *dialect, bool joins_files,
                      struct load_result *result, struct error *err) {
     struct text_load load;
     bool final;
@@ -107,6 +107,7 @@ static int load_text(struct new_table *new, struct target *target, const struct 
     load.source = spool_as_text_source(spool);
     load.input = spool_describe(spool);
     load.setup.dialect = dialect;
+    load.setup.joins_files = joins_files;
     load.setup.encoding = (struct input_encoding){.name = target->encoding, .is_known = target->encoding};
     return text_load_run(new->arena, &load, result, &final, err);
 }
@@ -120,7 +121,7 @@ static int fill_copy(struct new_table *new, struct load_result *result, struct e
     dialect.is_shown_text = true;
     if (target_is_typed(target))
         dialect_split_own_format(new->arena, target, &dialect);
-    return load_text(new, target, &dialect, result, err);
+    return load_text(new, target, &dialect, false, result, err);
 }
 
 static int copy_table(struct new_table *new, const struct table *original, const struct partition *partition,
@@ -151,7 +152,7 @@ static int fill_table(struct new_table *new, struct new_columns *found, struct l
             dialect.notations[found->header.places.items[i]] = found->notations[i];
     LIST_EACH (remark, &found->remarks)
         LIST_PUSH(arena, &dialect.remarks, *remark);
-    return load_text(new, target, &dialect, result, err);
+    return load_text(new, target, &dialect, found->joins_files, result, err);
 }
 
 /* Hive and Spark name their files so, and write no header. */

@@ -94,7 +94,8 @@ bool pipeline_met_joined_files(const struct pipeline *pipeline) {
 
 /* A later file's byte-order mark cannot be dropped in this pass, which may already be keeping the input as it came. */
 static int check_for_joined_files(const struct pipeline *pipeline, struct slice lines, struct error *err) {
-    if (pipeline->setup.survey || !dialect_may_join_files(&pipeline->dialect, pipeline->target))
+    if (pipeline->setup.survey || pipeline->setup.dialect ||
+        !dialect_may_join_files(&pipeline->dialect, pipeline->target))
         return 0;
     return has_marked_line(lines) ? fail(err, NEEDS_SURVEY, "it was joined from several files") : 0;
 }
@@ -145,6 +146,8 @@ static int check_dialect(struct pipeline *pipeline, struct error *err) {
 }
 
 static int detect(struct pipeline *pipeline, struct slice sample, struct error *err) {
+    if (!pipeline->setup.survey && !pipeline->setup.dialect && has_marked_line(sample))
+        return fail(err, NEEDS_SURVEY, "it may have been joined from several files");
     arena_reset(pipeline->decision);
     pipeline->worker = piece_worker_new(pipeline->decision, &pipeline->plan);
     if (!pipeline->setup.dialect)
@@ -166,7 +169,6 @@ static int try_sample(struct pipeline *pipeline, struct error *err) {
     TRY(detect(pipeline, sample, err));
     struct slice rows = slice_skip(sample, MIN(sample.size, pipeline->dialect.start));
     struct piece_result result;
-    TRY(check_for_joined_files(pipeline, rows, err));
     if (pipeline->dialect.kind == DIALECT_CSV)
         rows.size = csv_size_of_records(pipeline->dialect.csv, rows);
     piece_from_text(pipeline->worker, rows, &result);

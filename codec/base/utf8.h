@@ -5,6 +5,9 @@
 
 enum { UTF8_MAX_BYTES = 4, UTF8_REPLACEMENT = 0xFFFD };
 
+/* At the start of a file, it is no part of the first line. */
+#define BYTE_ORDER_MARK SLICE("\xef\xbb\xbf")
+
 static inline bool utf8_is_continuation(char byte) {
     return (byte & 0xC0) == 0x80;
 }

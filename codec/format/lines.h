@@ -2,9 +2,7 @@
 #pragma once
 
 #include "codec/base/chunk.h"
-
-/* At the start of a file, it is no part of the first line. */
-#define BYTE_ORDER_MARK SLICE("\xef\xbb\xbf")
+#include "codec/base/utf8.h"
 
 size_t count_line_feeds(struct slice text);
 /* Counts the CRs that no LF follows too, but not one that is the text's last byte. */

@@ -2,6 +2,7 @@
 #include "codec/serde/printer.h"
 
 #include "codec/base/base64.h"
+#include "codec/base/utf8.h"
 #include "codec/serde/line_writer_internal.h"
 #include "codec/value/print.h"
 
@@ -33,7 +34,7 @@ static void append_tsv(struct buffer *out, struct slice text, bool escapes_backs
 }
 
 static void append_csv(struct buffer *out, struct slice text) {
-    bool quoted = text.size == 0;
+    bool quoted = text.size == 0 || slice_starts_with(text, BYTE_ORDER_MARK); /* a bare mark is a joined file's */
     for (size_t i = 0; i < text.size && !quoted; i++)
         quoted = text.data[i] == ',' || text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
     if (!quoted) {
@@ -88,7 +89,7 @@ static struct line_style table_style(struct printer *printer) {
     } else if (printer->style == PRINT_CSV) {
         style.separator = SLICE(",");
         style.null_text = style.reserved = SLICE("");
-        style.specials = SLICE(",\"\n\r");
+        style.specials = SLICE(",\"\n\r\xEF"); /* the last may start a byte-order mark */
         style.bare_kinds &= ~KIND_BIT(TYPE_BINARY);
     }
     return style;

@@ -53,6 +53,9 @@ SAME_ROWS = {
     "joined quoted files with marks": "".join(
         "\ufeff" + quote_all(line, ",") for line in CSV.splitlines(keepends=True)
     ),
+    "a header joined to a file with a mark": HEADER + "\ufeff" + CSV,
+    "a title joined to a file with a mark": "Sales\n\ufeff" + HEADER + CSV,
+    "a blank line joined to a file with a mark": "\n\ufeff" + HEADER + CSV,
     "only a later file has a mark": CSV.replace("\n", "\n\ufeff", 1),
     "only a later file of the own format has a mark": TSV.replace("\n", "\n\ufeff", 1),
     "only a later quoted file has a mark": quote_all(CSV, ",").replace("\n", "\n\ufeff", 1),
@@ -101,9 +104,15 @@ def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, stor
     ]
 
 
-@pytest.mark.parametrize("content", ["item,n\ntea,1\n\ufefftea,2\n", "tea\x011\n\ufefftea\x012\n"])
+@pytest.mark.parametrize("content", ['item,n\ntea,1\n"\ufefftea",2\n', "tea\x011\n\ufefftea\x012\n"])
 def test_a_mark_that_cannot_be_a_joined_files_is_data(loads, content):
     assert loads.rows(content, table="(item STRING, n INT)") == [("tea", "1"), ("\ufefftea", "2")]
+
+
+def test_a_mark_on_a_quoted_fields_later_line_is_data(loads):
+    content = 'tea,1\n"x\n\ufeffy",2\n\ufeffcup,3\n'
+    script = loads.script(content, "(item STRING, n INT) STORED AS PARQUET", "all.csv", "t")
+    assert loads.warehouse.rows(script + "SELECT hex(item) FROM t") == [("746561",), ("780AEFBBBF79",), ("637570",)]
 
 
 REFUSED = {

@@ -65,6 +65,23 @@ def test_any_value_survives(mount):
     assert [json.loads(line)["v"] for line in (mount / "t" / ".all.jsonl").read_text().splitlines()] == values
 
 
+def test_files_joined_with_a_mark_make_the_clean_files_table(mount):
+    files = {
+        "titled": "Sales\n\ufeffid,day\n1,2024-01-01\n2,2024-01-02\n",
+        "later": "id,day\n1,2024-01-01\n\ufeff2,2024-01-02\n",
+    }
+    for name, content in files.items():
+        create(mount, name, content)
+        assert describe(mount, name) == [("id", "bigint"), ("day", "date")]
+        assert mount.query(f"SELECT * FROM {name}") == [("1", "2024-01-01"), ("2", "2024-01-02")]
+
+
+def test_a_value_that_starts_with_a_mark_survives_csv(mount):
+    create(mount, "t", 'v,n\na,1\n"\ufeffb",2\n')
+    create(mount, "u", (mount / "t" / ".all.csv").read_text())
+    assert mount.query("SELECT hex(v) FROM u") == [("61",), ("EFBBBF62",)]
+
+
 def test_the_last_row_counts_as_much_as_the_first(mount):
     create(mount, "t", "n\tm\n" + "1\t2\n" * 200_000 + "007\t2.5\n")
     assert describe(mount, "t") == [("n", "string"), ("m", "double")]

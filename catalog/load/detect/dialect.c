@@ -76,7 +76,7 @@ static struct map *fields_of_header(struct arena *arena, const struct header *he
 }
 
 bool dialect_may_join_files(const struct text_dialect *dialect, const struct target *target) {
-    if (dialect->kind == DIALECT_JSON || dialect->header.size || dialect->is_edit || dialect->is_shown_text)
+    if (dialect->kind == DIALECT_JSON || dialect->is_edit || dialect->is_shown_text)
         return false;
     int separator = dialect->kind == DIALECT_CSV ? dialect->csv.separator : target_separator(target);
     return separator >= ' ' || separator == '\t';

@@ -4,7 +4,7 @@
 
 #include "codec/base/error.h"
 #include "codec/base/list.h"
-#include "codec/format/lines.h"
+#include "codec/base/utf8.h"
 
 /* What a backslash may stand before in text that is not quoted: t; n or r; another backslash. */
 enum { ESCAPED_TAB = 1, ESCAPED_LINE_BREAK = 2, ESCAPED_BACKSLASH = 4 };

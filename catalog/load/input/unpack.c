@@ -40,7 +40,7 @@ struct unpacker {
     struct stream_start lines;
     bool lines_end_in_cr;
 
-    bool is_within_line;
+    bool is_within_line, is_within_quotes;
     size_t held_mark_bytes; /* at the start of a line */
 
     struct stream_start json;
@@ -139,7 +139,15 @@ static int release_held_mark(struct unpacker *unpacker, bool last, struct error 
     return held.size || last ? pass_json(unpacker, held, last, err) : 0;
 }
 
-/* A byte-order mark at the start of a line is where cat joined the next file. */
+static bool has_odd_quotes(struct slice text) {
+    bool is_odd = false;
+    for (size_t i = 0; i < text.size; i++)
+        is_odd ^= text.data[i] == '"';
+    return is_odd;
+}
+
+/* A byte-order mark at the start of a line is where cat joined the next file. Text that does not start with one keeps
+ * those in quoted fields. */
 static int drop_later_marks(struct unpacker *unpacker, struct slice text, bool last, struct error *err) {
     if (!unpacker->report.has_mark && !unpacker->options.drops_later_marks)
         return pass_json(unpacker, text, last, err);
@@ -152,9 +160,11 @@ static int drop_later_marks(struct unpacker *unpacker, struct slice text, bool l
         } else {
             const char *next = memchr(text.data + 1, BYTE_ORDER_MARK.data[0], text.size - 1);
             taken = next ? (size_t)(next - text.data) : text.size;
-            unpacker->is_within_line = text.data[taken - 1] != '\n';
+            struct slice passed = {.data = text.data, .size = taken};
+            unpacker->is_within_quotes ^= !unpacker->report.has_mark && has_odd_quotes(passed);
+            unpacker->is_within_line = text.data[taken - 1] != '\n' || unpacker->is_within_quotes;
             TRY(release_held_mark(unpacker, false, err));
-            TRY(pass_json(unpacker, (struct slice){.data = text.data, .size = taken}, false, err));
+            TRY(pass_json(unpacker, passed, false, err));
         }
         text = slice_skip(text, taken);
     }

@@ -15,12 +15,12 @@ struct unpack_options {
     bool drops_later_marks; /* even if the text does not start with one */
 };
 
-/* What has been done to the bytes. All but the last field is known once any text has been taken. */
+/* What has been done to the bytes. It is known once any text has been taken. */
 struct unpacking {
     const char *change;   /* for a notice, apart from the options' encoding; NULL if there is none */
     const char *encoding; /* in which the text was read */
     bool has_mark, is_json_document;
-    bool dropped_later_mark;
+    bool dropped_later_mark; /* so far */
 };
 
 struct unpacker *unpacker_new(struct arena *arena, struct unpack_options options, take_function *take, void *taker);
