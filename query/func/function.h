@@ -54,6 +54,7 @@ enum null_handling {
 struct aggregate_kernels {
     size_t state_size;
     bool order_matters; /* as in collect_list */
+    bool is_bounded;    /* a state does not grow with the rows, beyond the size of one; false if that is not known */
     /* Adds row i to the state at groups[i] + offset. */
     int (*update)(const struct call *call, char *const *groups, size_t offset);
     /* Adds every row to one state. May be NULL. */

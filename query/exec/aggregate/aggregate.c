@@ -3,6 +3,7 @@
  * unaggregated, to be added when their partition's turn comes. */
 #include "query/exec/aggregate/aggregate.h"
 
+#include "codec/base/map.h"
 #include "query/exec/aggregate/groups.h"
 #include "query/exec/aggregate/repeated_keys.h"
 #include "query/exec/aggregate/states.h"
@@ -17,6 +18,7 @@ enum {
     CACHED_GROUPS = 64 * KIB,
     GROUPS_OF_RUNS = 24 * KIB,
     MOST_DEFERRED_ROWS = 4 * MIB,
+    MOST_GROWTH = 4, /* how many times the bytes of their rows groups may take, with their states and table */
     FEW_MORSELS = 8, /* so few are taken in order by collect_list, which costs little */
 };
 
@@ -40,7 +42,8 @@ struct aggregation_lane {
     struct states *states;
     size_t counted_contents, rows_seen;
     bool closed;   /* to new groups */
-    bool bypassed; /* by all rows, as even the groups that it has keep growing */
+    bool bypassed; /* by all rows, as even the groups that it has keep growing, or few rows belong to them */
+    size_t rows_since_closing, misses_since_closing;
     struct dense_keys *dense;
     struct repeated_keys repeats;
     struct row_reader *overflow_reader;
@@ -96,6 +99,14 @@ static void watch_memory(struct aggregation_lane *lane) {
     if (aggregation->plan->keys.count && aggregation->reservation->bytes > room)
         lane->closed = true;
     lane->bypassed |= lane->closed && contents > room / aggregation->step->execution->threads;
+}
+
+/* Looking in a full table is not worth its cache misses if it seldom has the row's group. */
+static void watch_misses(struct aggregation_lane *lane, size_t rows, size_t missing) {
+    lane->rows_since_closing += lane->closed ? rows : 0;
+    lane->misses_since_closing += missing;
+    lane->bypassed |= lane->rows_since_closing > MAX(lane->table->count / 4, CACHED_GROUPS) &&
+                      lane->misses_since_closing > lane->rows_since_closing / 4 * 3;
 }
 
 static bool is_mostly_missed(const struct aggregation_lane *lane, size_t least_groups) {
@@ -170,6 +181,7 @@ static int collect(struct consumer *consumer, struct worker_thread *worker, cons
     hash_keys(keys.columns, keys.column_count, keys.rows, hashes);
     if (adds) {
         TRY(add_rows(lane, store_lane_of(aggregation->groups, owner), &inputs, hashes, groups, &missing, err));
+        watch_misses(lane, inputs.rows, missing);
         watch_memory(lane);
     }
     if (!missing)
@@ -304,6 +316,39 @@ static struct block_list *list_partitions(struct arena *arena, struct row_store 
     return partitions;
 }
 
+static bool has_bounded_states(const struct aggregation *aggregation) {
+    LIST_EACH (call, &aggregation->plan->calls)
+        if (!call->function->aggregate->is_bounded)
+            return false;
+    return true;
+}
+
+/* The bytes that groups will take for each byte of the overflowed rows, judging by a sample of the hashes. */
+static int estimate_growth(struct aggregation *aggregation, double *growth, struct error *err) {
+    enum { SAMPLED_SHARE = 64, TABLE_BYTES = 6 * sizeof(uint64_t) };
+    struct row_store *overflow = aggregation->overflow;
+    struct block_list blocks = store_blocks(aggregation->step->arena, overflow, 0);
+    struct arena *arena = arena_child(aggregation->step->arena);
+    struct map *hashes = map_in(arena);
+    double row_bytes = 1, group_bytes = 1;
+    LIST_EACH (block, &blocks) {
+        struct block_cursor cursor;
+        TRY(store_read_block(overflow, aggregation->step->execution->workers, *block, &cursor, err));
+        for (size_t size; cursor.next < cursor.end; cursor.next += size) {
+            size = row_size(overflow->shape, cursor.next);
+            if (row_hash(cursor.next) % SAMPLED_SHARE)
+                continue;
+            void **seen = map_put(hashes, (struct slice){.data = cursor.next, .size = sizeof(uint64_t)});
+            row_bytes += (double)size;
+            group_bytes += *seen ? 0 : (double)(2 * size + aggregation->groups->shape->fixed_size + TABLE_BYTES);
+            *seen = hashes;
+        }
+    }
+    arena_free(arena);
+    *growth = MAX(MIN(group_bytes / row_bytes, MOST_GROWTH), 1.0 / MOST_GROWTH);
+    return 0;
+}
+
 int aggregation_finish(struct consumer *consumer, struct error *err) {
     struct aggregation *aggregation = (struct aggregation *)consumer;
     const struct step *step = aggregation->step;
@@ -314,8 +359,12 @@ int aggregation_finish(struct consumer *consumer, struct error *err) {
             dense_keys_clear(lane->dense);
         }
     }
-    /* A partition's groups, with their states and table, may take a few times the bytes of its rows. */
-    size_t room = reservation_share(aggregation->reservation) / step->execution->threads / 4;
+    size_t room = reservation_share(aggregation->reservation) / step->execution->threads;
+    double growth = MOST_GROWTH;
+    if (store_bits_to_fit(aggregation->overflow, room / MOST_GROWTH) > PARTITION_BITS &&
+        has_bounded_states(aggregation))
+        TRY(estimate_growth(aggregation, &growth, err));
+    room = (size_t)((double)room / growth);
     unsigned bits = store_bits_to_fit(aggregation->overflow, room);
     if (bits > aggregation->overflow->partition_bits)
         TRY(store_repartition(aggregation->overflow, bits, aggregation->needs_order, &aggregation->overflow, err));

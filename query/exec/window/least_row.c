@@ -85,7 +85,7 @@ static int finish(const struct call *call, char *const *groups, size_t offset) {
     for (size_t i = 0; i < call->rows; i++) {
         const char *row = ((const struct least_row *)(groups[i] + offset))->row;
         row_prefetch(row);
-        call->result->texts[i] = (struct slice){.data = row, .size = 1};
+        call->result->texts[i] = (struct slice){.data = row, .size = 1}; /* only the address is used */
     }
     return 0;
 }
@@ -93,7 +93,7 @@ static int finish(const struct call *call, char *const *groups, size_t offset) {
 const struct bound_function *least_row_function(struct arena *arena, const struct expr_list *args,
                                                 const struct row_shape **shape) {
     static const struct aggregate_kernels kernels = {
-        .state_size = sizeof(struct least_row), .update = update, .merge = merge, .finish = finish};
+        .state_size = sizeof(struct least_row), .is_bounded = true, .update = update, .merge = merge, .finish = finish};
     *shape = row_shape_new(arena, args, 0, 0);
     struct bound_function function = {.name = "least_row",
                                       .kind = FUNCTION_AGGREGATE,

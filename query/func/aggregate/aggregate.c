@@ -57,6 +57,7 @@ STATE_KERNEL(count_finish, int64_t) {
 }
 
 static const struct aggregate_kernels count = {.state_size = sizeof(int64_t),
+                                               .is_bounded = true,
                                                .update = count_update,
                                                .update_one = count_update_one,
                                                .merge = count_merge,
@@ -164,22 +165,26 @@ STATE_KERNEL(real_total_finish, struct total) {
 static int bind_total(struct binding *binding) {
     static const struct aggregate_kernels kernels[] = {
         [LAYOUT_INT] = {.state_size = sizeof(struct total),
+                        .is_bounded = true,
                         .update = short_total_update,
                         .remove = short_total_remove,
                         .update_one = short_total_update_one,
                         .merge = exact_total_merge,
                         .finish = exact_total_finish},
         [LAYOUT_WIDE] = {.state_size = sizeof(struct total),
+                         .is_bounded = true,
                          .update = wide_total_update,
                          .update_one = wide_total_update_one,
                          .merge = exact_total_merge,
                          .finish = exact_total_finish},
         [LAYOUT_REAL] = {.state_size = sizeof(struct total),
+                         .is_bounded = true,
                          .update = real_total_update,
                          .update_one = real_total_update_one,
                          .merge = real_total_merge,
                          .finish = real_total_finish},
         [LAYOUT_TEXT] = {.state_size = sizeof(struct total),
+                         .is_bounded = true,
                          .update = text_total_update,
                          .merge = real_total_merge,
                          .finish = real_total_finish},
@@ -238,6 +243,7 @@ static int bind_total(struct binding *binding) {
         return state->present ? 0 : give_null(call, row);                                                              \
     }                                                                                                                  \
     static const struct aggregate_kernels name = {.state_size = sizeof(struct name),                                   \
+                                                  .is_bounded = true,                                                  \
                                                   .update = name##_update,                                             \
                                                   .update_one = name##_update_one,                                     \
                                                   .merge = name##_merge,                                               \
@@ -293,6 +299,7 @@ STATE_KERNEL(borrowed_finish, struct borrowed) {
 }
 
 static const struct aggregate_kernels extreme_borrowed = {.state_size = sizeof(struct borrowed),
+                                                          .is_bounded = true,
                                                           .update = borrowed_update,
                                                           .merge = borrowed_merge,
                                                           .finish = borrowed_finish};
