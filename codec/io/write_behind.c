@@ -65,11 +65,15 @@ void write_behind(const char *path, uint64_t offset, uint64_t size) {
     memcpy(range->path, path, path_size);
     pthread_t thread;
     pthread_mutex_lock(&queue.lock);
-    *queue.end = range;
-    queue.end = &range->next;
     if (!queue.has_thread && pthread_create(&thread, NULL, send_ranges, NULL) == 0) {
         pthread_detach(thread);
         queue.has_thread = true;
+    }
+    if (queue.has_thread) {
+        *queue.end = range;
+        queue.end = &range->next;
+    } else {
+        free(range); /* the commit's sync writes it */
     }
     pthread_mutex_unlock(&queue.lock);
 }

@@ -6,7 +6,7 @@
 #include "codec/format/encoding/dictionary_builder.h"
 #include "query/expr/keys.h"
 
-enum { MOST_KEYS = 4, LEAST_SLOTS = 64 * KIB, MOST_SLOTS = MIB, SLOTS_PER_ROW = 64, REST_BATCHES = 16 };
+enum { MOST_KEYS = 4, LEAST_SLOTS = 64 * KIB, MOST_SLOTS = MIB, SLOTS_PER_ROW = 64, SKIPPED_BATCHES = 16 };
 enum { MOST_TEXTS = 32 * KIB, LONGEST_AVERAGE_TEXT = 32, WORTHWHILE_ROWS_PER_KEY = 8 };
 
 struct axis {
@@ -21,7 +21,7 @@ struct dense_keys {
     struct arena *arena;
     struct reservation *reservation;
     char **slots;
-    size_t slot_count, rows_met, resting;
+    size_t slot_count, rows_met, batches_to_skip;
     size_t recent_rows, recent_keys; /* met and learnt since the axes were started */
     struct axis axes[MOST_KEYS];
     struct vector unknown_keys[MOST_KEYS];
@@ -55,7 +55,7 @@ struct dense_keys *dense_keys_new(struct arena *arena, struct reservation *reser
     struct dense_keys *dense = ARENA_NEW(arena, struct dense_keys);
     dense->arena = arena;
     dense->reservation = reservation;
-    dense->resting = key_count && key_count <= MOST_KEYS ? 0 : SIZE_MAX;
+    dense->batches_to_skip = key_count && key_count <= MOST_KEYS ? 0 : SIZE_MAX;
     start_axes(dense);
     arena_defer(arena, free_slots, dense);
     return dense;
@@ -149,7 +149,7 @@ static bool give_up(struct dense_keys *dense) {
                     dense->recent_rows >= MOST_SLOTS / 4;
     dense_keys_clear(dense);
     start_axes(dense);
-    dense->resting = has_paid ? 0 : SIZE_MAX;
+    dense->batches_to_skip = has_paid ? 0 : SIZE_MAX;
     return false;
 }
 
@@ -165,7 +165,7 @@ static bool make_room(struct dense_keys *dense, const struct batch *keys) {
     if (slots > (double)most)
         return give_up(dense);
     if (slots > (double)MAX(LEAST_SLOTS, SLOTS_PER_ROW * dense->rows_met)) {
-        dense->resting = REST_BATCHES;
+        dense->batches_to_skip = SKIPPED_BATCHES;
         return false;
     }
     dense->slot_count = (size_t)slots;
@@ -175,8 +175,8 @@ static bool make_room(struct dense_keys *dense, const struct batch *keys) {
 
 bool dense_keys_find(struct dense_keys *dense, const struct batch *keys, char **meanings, struct batch *unknown) {
     dense->rows_met += keys->rows;
-    if (dense->resting) {
-        dense->resting--;
+    if (dense->batches_to_skip) {
+        dense->batches_to_skip--;
         return false;
     }
     if (!dense->unknown_keys[0].type && !prepare_axes(dense, keys))

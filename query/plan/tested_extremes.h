@@ -3,6 +3,6 @@
 
 #include "query/plan/tree.h"
 
-/* Some row of a key has a greater value only if its greatest is greater, so the others are dropped. False if the join
- * is not of that kind, or has too few rows for each key. */
+/* `EXISTS (... b.k = a.k AND b.x > a.x)` holds just when max(b.x) > a.x for that key, so only the maximum is kept.
+ * False if the join is not of that kind, or has too few rows for each key. */
 bool join_keep_tested_extremes(const struct planner *planner, struct plan *join);

@@ -32,7 +32,7 @@ struct queued_group {
     size_t rows;
     size_t bytes;           /* that the runs take */
     size_t unpacking_bytes; /* that its packed rows will add */
-    bool is_last;           /* of the only file */
+    bool is_last;           /* no row group of any file follows */
     struct arena *arena;    /* of its description, which lasts until the footer is written */
     void *description;
     struct group_encoder *encoded; /* holds its bytes, once it is encoded */

@@ -11,10 +11,10 @@ struct key_list {
 struct splitters {
     struct key_list keys; /* ascending; piece i ends just before key i */
     size_t shared;        /* bytes that they all begin with */
-    size_t checked;       /* of those, that a key is known to have before it comes to these splitters */
-    uint64_t *words;      /* that follow the shared bytes, without repeats, and then a spare */
+    size_t checked;       /* how many of the shared bytes an outer search has already compared */
+    uint64_t *words;      /* each key's next 8 bytes, without repeats; one spare word follows */
     size_t word_count;
-    uint32_t *first_keys; /* with each word, and then the number of keys */
+    uint32_t *first_keys; /* the first key that has each word; the number of keys follows */
     size_t levels;        /* of a binary search among the words */
     /* For a word that several keys have, splitters made of just those keys; otherwise NULL. */
     struct splitters **ties;

@@ -6,7 +6,7 @@
 #include "query/exec/window/least_row.h"
 
 struct first_rows {
-    struct consumer before, after; /* the aggregation */
+    struct consumer before, after; /* the consumers on either side of the aggregation */
     struct consumer *aggregation;
     const struct step *step;
     const struct window_plan *plan;
@@ -82,9 +82,12 @@ static int put_out(struct consumer *consumer, struct worker_thread *worker, cons
 /* Makes the expression an input of the aggregation, and returns it as that reads it. */
 static const struct expr *add_input(struct arena *arena, struct plan *input, struct expr_list *inputs,
                                     const struct expr *expr) {
-    for (size_t i = 1, first = inputs->count + 1 - input->outputs.count; i < input->outputs.count; i++)
-        if (expr->kind == EXPR_VARIABLE && expr_equal(inputs->items[first + i - 1], expr))
-            return expr_variable(arena, input->outputs.items[i]);
+    /* The lists end alike. They start with the order's keys in one, and with the sort key that they make in the other.
+     */
+    size_t order_count = inputs->count + 1 - input->outputs.count;
+    for (size_t i = order_count; i < inputs->count; i++)
+        if (expr->kind == EXPR_VARIABLE && expr_equal(inputs->items[i], expr))
+            return expr_variable(arena, input->outputs.items[i - order_count + 1]);
     const struct variable *variable = variable_new(arena, "_value", expr->type);
     LIST_PUSH(arena, inputs, expr);
     LIST_PUSH(arena, &input->outputs, variable);

@@ -28,7 +28,7 @@ struct json_path {
 struct json_state {
     struct compile_cache path;
     struct buffer *buffer;
-    struct slice by_shape[JSON_MANY]; /* what was found in the rows from the last multiple of that */
+    struct slice by_shape[JSON_MANY]; /* the results for the current run of JSON_MANY rows */
 };
 
 static bool is_a(struct slice value, char opener) {

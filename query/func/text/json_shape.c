@@ -4,7 +4,7 @@
 #include "codec/base/buffer.h"
 #include "codec/base/json.h"
 
-enum { MOST_VALUES = 128, LONGEST_DOCUMENT = 16 * KIB, MOST_REST = 16 * KIB };
+enum { MOST_VALUES = 128, LONGEST_DOCUMENT = 16 * KIB, LONGEST_PAUSE = 16 * KIB };
 
 struct json_shape {
     struct buffer *example;
@@ -12,7 +12,7 @@ struct json_shape {
     struct slice joints[MOST_VALUES + 1], values[MOST_VALUES]; /* the joints are in the example */
     size_t count, wanted;                                      /* count is 0 while there is no shape */
     bool opens_arrays;                                         /* or else an array is one value, of any length */
-    size_t rest, resting;                                      /* documents to pass over before learning again */
+    size_t pause, pause_left;                                  /* documents to pass over before learning again */
 };
 
 struct json_shape *json_shape_new(struct arena *arena) {
@@ -55,8 +55,8 @@ void json_shape_find(struct json_shape *shape, const struct slice *documents, si
         if (found[i].data)
             found[i].data = documents[i].data + (found[i].data - texts[i].data);
     }
-    shape->resting = shape->rest = 2 * matches > count ? 0 : MIN(2 * shape->rest + JSON_MANY, MOST_REST);
-    shape->count = shape->rest ? 0 : shape->count;
+    shape->pause_left = shape->pause = 2 * matches > count ? 0 : MIN(2 * shape->pause + JSON_MANY, LONGEST_PAUSE);
+    shape->count = shape->pause ? 0 : shape->count;
 }
 
 /* False if there are too many values. Each container counts as one, which also bounds the depth. */
@@ -77,7 +77,7 @@ static bool list_values(struct json_shape *shape, struct slice value, const char
 }
 
 void json_shape_offer(struct json_shape *shape, struct slice document, struct slice wanted) {
-    if (shape->count || document.size > LONGEST_DOCUMENT || (shape->resting && shape->resting--))
+    if (shape->count || document.size > LONGEST_DOCUMENT || (shape->pause_left && shape->pause_left--))
         return;
     shape->example->size = 0;
     buffer_append(shape->example, document);
@@ -87,7 +87,7 @@ void json_shape_offer(struct json_shape *shape, struct slice document, struct sl
     if (!list_values(shape, buffer_slice(shape->example), at + (wanted.data - document.data), &(size_t){MOST_VALUES}) ||
         shape->wanted == SIZE_MAX) {
         shape->count = 0;
-        shape->resting = MOST_REST;
+        shape->pause_left = LONGEST_PAUSE;
         return;
     }
     for (size_t i = 0; i < shape->count; at = shape->values[i].data + shape->values[i].size, i++)
