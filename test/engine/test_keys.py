@@ -1,4 +1,4 @@
-"""The shortcuts for keys (numbered texts, blocks of integers, first rows and extremes) leave the answers as they are."""
+"""Numbered texts, blocks of integers, first rows and extremes are shortcuts that leave the answers as they are."""
 
 import random
 import sqlite3
