@@ -28,7 +28,7 @@ struct disk_room {
 
 struct local_sink_options {
     int fd;                       /* of an empty file; the sink takes it over */
-    const char *path;             /* to open the file again, in a process that is short of descriptors */
+    const char *path;             /* to open the file again: for write-back, or when descriptors are short */
     const char *name;             /* what errors call it */
     const struct disk_room *room; /* may be NULL */
     void *context;                /* for `room` */

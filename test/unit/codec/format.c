@@ -64,7 +64,9 @@ static struct slice numbered_lines(size_t size) {
 static void append_text(struct stored_file *file, const struct write_options *options, struct slice text,
                         size_t block_bytes, struct file_summary *summary) {
     int tail = file_of(SLICE(""), FORMAT_TEXT, COMPRESSION_NONE).source.fd;
-    struct byte_sink *sink = local_sink_new(&arena, &(struct local_sink_options){.fd = dup(tail), .name = "rows"});
+    struct local_sink_options where = {
+        .fd = dup(tail), .path = arena_printf(&arena, "/proc/self/fd/%d", tail), .name = "rows"};
+    struct byte_sink *sink = local_sink_new(&arena, &where);
     struct file_writer *writer;
     OK(file_writer_resume(&arena, sink, options, file, *summary, &writer, &err));
     for (struct block_encoder *encoder = block_encoder_new(&arena); text.size;) {
