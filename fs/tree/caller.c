@@ -166,7 +166,12 @@ struct process_moment process_moment_now(void) {
 }
 
 int process_moment_compare(struct process_moment a, struct process_moment b) {
-    return a.ticks != b.ticks ? (a.ticks > b.ticks) - (a.ticks < b.ticks) : (a.order > b.order) - (a.order < b.order);
+    enum { MOST_BORN_IN_A_TICK = 10000 };
+    if (a.ticks != b.ticks)
+        return a.ticks > b.ticks ? 1 : -1;
+    /* Ids that lie further apart have wrapped around, and the lower one is the later. */
+    bool wrapped = MAX(a.order, b.order) - MIN(a.order, b.order) > 2 * (uint64_t)MOST_BORN_IN_A_TICK;
+    return ((a.order > b.order) - (a.order < b.order)) * (wrapped ? -1 : 1);
 }
 
 void lineage_of(const struct caller *caller, struct lineage *out) {
