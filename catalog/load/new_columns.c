@@ -92,8 +92,7 @@ static int run_survey(struct arena *arena, const struct load_request *request, c
             .target = target, .survey = survey, .dialect = &dialect, .encoding = {.name = target->options.encoding}});
     TRY(source->replay(source->state, pipeline_feed, pipeline, err));
     TRY(pipeline_finish(pipeline, (struct loaded_input){0}, &(struct load_result){0}, err));
-    found->joins_files = pipeline_met_joined_files(pipeline);
-    return 0;
+    return pipeline_find_joined_files(pipeline, &found->joins_files, err);
 }
 
 struct notation *new_columns_settle(struct arena *arena, struct survey *survey, const struct load_options *options,

@@ -34,7 +34,8 @@ MUST_CHECK int pipeline_finish(struct pipeline *pipeline, struct loaded_input in
                                struct error *err);
 /* Whether every record so far could be stored as it came. */
 bool pipeline_is_verbatim(const struct pipeline *pipeline);
-/* After a survey: whether the text is several files that cat joined, with their byte-order marks. */
-bool pipeline_met_joined_files(const struct pipeline *pipeline);
+/* After a survey: whether the text is several files that cat joined, with their byte-order marks. Fails where
+ * those could be data. */
+MUST_CHECK int pipeline_find_joined_files(const struct pipeline *pipeline, bool *found, struct error *err);
 /* The one that it has decided on, or tried last. It lasts as long as the arena. */
 const struct text_dialect *pipeline_dialect(const struct pipeline *pipeline);

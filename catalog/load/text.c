@@ -75,7 +75,8 @@ static int survey_and_store(struct arena *arena, const struct text_load *load, s
     struct text_dialect dialect = *pipeline_dialect(pipeline);
     survey_settle(&survey, setup.target, &dialect);
     setup.survey = NULL;
-    setup.joins_files |= !setup.dialect && pipeline_met_joined_files(pipeline);
+    if (!setup.dialect)
+        TRY(pipeline_find_joined_files(pipeline, &setup.joins_files, err));
     setup.dialect = &dialect;
     code = store(arena, load, setup, result, final, err);
     *final &= !load->source.is_unfinished; /* later values may settle what is ambiguous */

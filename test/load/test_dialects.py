@@ -94,10 +94,10 @@ def test_forms_that_mean_the_same(loads, storage):
         assert [row[:-1] for row in rows if row[-1] == str(n)] == ROWS, form
 
 
-@pytest.mark.parametrize("storage", [TABS, COMMAS, "STORED AS PARQUET"])
+@pytest.mark.parametrize("storage, header", [(TABS, ""), (COMMAS, "item,n\n"), ("STORED AS PARQUET", "")])
 @pytest.mark.parametrize("rows_before", [1, 200_000])
-def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, storage, rows_before):
-    content = "tea,1\n" * rows_before + "\ufefftea,2\ntea,3"
+def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, storage, header, rows_before):
+    content = header + "tea,1\n" * rows_before + "\ufefftea,2\ntea,3"
     script = loads.script(content, f"(item STRING, n INT) {storage}", "all.csv", "t")
     assert loads.warehouse.rows(script + "SELECT item, count(*) FROM t GROUP BY item") == [
         ("tea", str(rows_before + 2))
@@ -107,6 +107,18 @@ def test_a_joined_files_mark_does_not_stay_in_a_first_column_of_text(loads, stor
 @pytest.mark.parametrize("content", ['item,n\ntea,1\n"\ufefftea",2\n', "tea\x011\n\ufefftea\x012\n"])
 def test_a_mark_that_cannot_be_a_joined_files_is_data(loads, content):
     assert loads.rows(content, table="(item STRING, n INT)") == [("tea", "1"), ("\ufefftea", "2")]
+
+
+@pytest.mark.parametrize("storage", [TABS, COMMAS, "STORED AS PARQUET", "STORED AS TEXTFILE"])
+def test_a_mark_that_may_be_data_is_never_dropped(mount, storage):
+    mount.query(f"CREATE TABLE t (item STRING, n INT) {storage}")
+    mount.query("CREATE TABLE u LIKE t")
+    mount.query("INSERT INTO t VALUES ('a', 1), ('\ufeffb', 2)")
+    for name in [".all.tsv"] + ["000000_0"] * (storage != "STORED AS TEXTFILE"):
+        assert mount.shell(f'cp "$WH/t/{name}" "$WH/u/copy"', check=False).returncode
+        assert "byte-order mark" in (mount / ".error").read_text()
+    mount.shell('cp "$WH/t/.all.csv" "$WH/u/copy.csv"')
+    assert mount.query("SELECT hex(item) FROM u") == [("61",), ("EFBBBF62",)]
 
 
 def test_a_mark_on_a_quoted_fields_later_line_is_data(loads):
