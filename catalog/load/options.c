@@ -3,13 +3,14 @@
 
 #include "codec/base/nearest.h"
 #include "codec/serde/charset.h"
+#include "codec/value/parse.h"
 
 const char *const date_order_names[] = {"auto", "ymd", "dmy", "mdy"};
 
 static const char *const option_names[] = {
     ENCODING_OPTION,        HEADER_OPTION,     NULL_TEXTS_OPTION,   DECIMAL_MARK_OPTION,
     UNITS_OPTION,           DATE_ORDER_OPTION, DATE_FORMATS_OPTION, UNKNOWN_COLUMNS_OPTION,
-    MISSING_COLUMNS_OPTION, SHORT_ROWS_OPTION, MAX_BAD_ROWS_OPTION,
+    MISSING_COLUMNS_OPTION, SHORT_ROWS_OPTION, MAX_BAD_ROWS_OPTION, FIRST_YEAR_OPTION,
 };
 
 /* A misspelt option would otherwise be a promise that nothing keeps. */
@@ -55,6 +56,15 @@ static int read_refusal(struct arena *arena, const struct properties *given, con
     return 0;
 }
 
+static int read_first_year(const struct properties *given, int32_t *out, struct error *err) {
+    const char *text = properties_get(given, FIRST_YEAR_OPTION, "auto");
+    int64_t year = 0;
+    if (strcasecmp(text, "auto") != 0 && (!parse_integer(slice_of(text), &year) || year < 1000 || year > 9900))
+        return fail(err, EINVAL, FIRST_YEAR_OPTION " must be \"auto\" or a year such as 1930, not \"%s\"", text);
+    *out = (int32_t)year;
+    return 0;
+}
+
 static struct text_list split_at_commas(struct arena *arena, const struct slice *text) {
     struct text_list list = {0};
     for (struct slice rest = text ? *text : (struct slice){0}, item; slice_next_piece(&rest, ',', &item);)
@@ -72,6 +82,7 @@ static int read_notation(struct arena *arena, const struct properties *given, st
     options->decimal_mark = chosen ? marks[chosen][0] : 0;
     TRY(choose(arena, given, DATE_ORDER_OPTION, date_order_names, DATE_ORDER_COUNT, &chosen, err));
     options->date_order = (enum date_order)chosen;
+    TRY(read_first_year(given, &options->first_year, err));
     options->null_texts = split_at_commas(arena, properties_find(given, NULL_TEXTS_OPTION));
     options->units = split_at_commas(arena, properties_find(given, UNITS_OPTION));
 

@@ -12,6 +12,7 @@
 #define DECIMAL_MARK_OPTION OPTION_PREFIX "decimal.mark"
 #define UNITS_OPTION OPTION_PREFIX "number.units"
 #define DATE_ORDER_OPTION OPTION_PREFIX "date.order"
+#define FIRST_YEAR_OPTION OPTION_PREFIX "date.first.year"
 #define DATE_FORMATS_OPTION OPTION_PREFIX "date.formats"
 #define UNKNOWN_COLUMNS_OPTION OPTION_PREFIX "unknown.columns"
 #define MISSING_COLUMNS_OPTION OPTION_PREFIX "missing.columns"
@@ -36,6 +37,7 @@ struct load_options {
     struct text_list null_texts, units;
     char decimal_mark; /* or 0 */
     enum date_order date_order;
+    int32_t first_year;                           /* of the century that years of two digits lie in; or 0 */
     const struct timestamp_formats *date_formats; /* or NULL */
 
     bool refuses_unknown_columns, refuses_missing_columns, refuses_short_rows;

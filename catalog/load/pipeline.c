@@ -89,13 +89,14 @@ const struct text_dialect *pipeline_dialect(const struct pipeline *pipeline) {
 
 int pipeline_find_joined_files(const struct pipeline *pipeline, bool *found, struct error *err) {
     const struct unpacking *report = unpacker_report(pipeline->unpacker);
-    *found = report->dropped_later_mark && dialect_may_join_files(&pipeline->dialect, pipeline->target);
+    *found = report->first_marked_line && dialect_may_join_files(&pipeline->dialect, pipeline->target);
     if (*found && !report->has_mark && dialect_may_start_values_with_mark(&pipeline->dialect, pipeline->target))
         return fail(err, EINVAL,
-                    "a later line starts with a byte-order mark (U+FEFF), which may be where files were joined, or "
+                    "line %" PRIu64
+                    ": it starts with a byte-order mark (U+FEFF), which may be where files were joined, or "
                     "part of a value of column %s; to drop it, add a header line; to keep it, load CSV with a header "
                     "and that value in quotes, as .all.csv has it",
-                    pipeline->target->columns.items[0].name);
+                    report->first_marked_line, pipeline->target->columns.items[0].name);
     return 0;
 }
 

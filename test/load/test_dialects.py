@@ -116,7 +116,7 @@ def test_a_mark_that_may_be_data_is_never_dropped(mount, storage):
     mount.query("INSERT INTO t VALUES ('a', 1), ('\ufeffb', 2)")
     for name in [".all.tsv"] + ["000000_0"] * (storage != "STORED AS TEXTFILE"):
         assert mount.shell(f'cp "$WH/t/{name}" "$WH/u/copy"', check=False).returncode
-        assert "byte-order mark" in (mount / ".error").read_text()
+        assert "line 2: it starts with a byte-order mark" in (mount / ".error").read_text()
     mount.shell('cp "$WH/t/.all.csv" "$WH/u/copy.csv"')
     assert mount.query("SELECT hex(item) FROM u") == [("61",), ("EFBBBF62",)]
 
@@ -139,6 +139,7 @@ REFUSED = {
     "two decimal marks": ("1;a;1.5;\n2;b;2,5;\n", "line 2: column 3 (price)", "decimal point"),
     "two orders of day and month": ("1,a,1,31/01/2024\n2,b,1,01/31/2024\n", "line 2: column 4 (sold)", "alike"),
     "year or day first": ("1\ta\t1\t24-01-31\n", "line 1: column 4 (sold)", "hivefs.load.date.order"),
+    "past or future": ("1,a,1,5/31/99\n2,a,1,5/11/63\n", "line 2: column 4 (sold)", "hivefs.load.date.first.year"),
     "money": ("1,a,$5,\n", "line 1: column 3 (price)", "hivefs.load.number.units"),
     "utf-16 without its mark": (CSV.encode("utf-16-le"), "line 1", "hivefs.load.encoding"),
     "json array cut short": ('[\n{"id":1},\n{"id":', "line 3", "JSON"),
@@ -208,6 +209,15 @@ def test_a_date_order_can_be_given(loads):
     assert rows == [("2024-04-03",)]
     by_table = "TRUNCATE TABLE t; ALTER TABLE t SET TBLPROPERTIES ('hivefs.load.date.order'='mdy');"
     assert loads.rows("1,a,1,03/04/2024\n", "SELECT sold FROM t", before=by_table) == [("2024-03-04",)]
+
+
+def test_two_digit_years_that_could_be_in_either_century_need_the_first_year(loads):
+    query = "SELECT sold FROM t ORDER BY id"
+    certain = "1,a,1,12/31/69\n2,a,1,2/29/00\n3,a,1,1/31/39\n"
+    assert loads.rows(certain, query) == [("1969-12-31",), ("2000-02-29",), ("2039-01-31",)]
+    since_1930 = "TRUNCATE TABLE t; SET hivefs.load.date.first.year=1930;"
+    rows = loads.rows("1,a,1,5/31/63\n2,a,1,1/1/30\n3,a,1,31 Jan 29\n4,a,1,1/1/2063\n", query, before=since_1930)
+    assert rows == [("1963-05-31",), ("1930-01-01",), ("2029-01-31",), ("2063-01-01",)]
 
 
 def test_notices_say_what_was_dropped(loads):

@@ -6,7 +6,8 @@
 
 #include <ctype.h>
 
-enum { FIRST_SHORT_YEAR = 1969 };
+/* Spreadsheets, Java and POSIX start the century of two-digit years in different places. */
+enum { FIRST_SHORT_YEAR = 1969, LAST_CERTAIN_SHORT_YEAR = 2039 };
 
 /* A run of digits, or the name of a month. */
 struct date_part {
@@ -73,27 +74,33 @@ static char take_mark(struct slice *text) {
     return mark;
 }
 
-static bool make_date(struct date_part year, struct date_part month, struct date_part day, struct civil_date *date) {
-    if (year.digits == 2)
-        year.value = FIRST_SHORT_YEAR + (year.value + 100 - FIRST_SHORT_YEAR % 100) % 100;
-    *date = (struct civil_date){.year = year.value, .month = month.value, .day = day.value};
-    return (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits - 1 < 2 && month.value >= 1 &&
-           month.value <= 12 && day.value >= 1 && civil_date_is_valid(*date);
+static int32_t year_in_century(int32_t year, int32_t first_year) {
+    return first_year + (year % 100 + 100 - first_year % 100) % 100;
 }
 
-static bool take_compact_date(struct slice *text, struct civil_date *date) {
+static bool make_date(struct date_part year, struct date_part month, struct date_part day, struct written_time *out) {
+    out->has_short_year = year.digits == 2;
+    out->date =
+        (struct civil_date){.year = out->has_short_year ? year_in_century(year.value, FIRST_SHORT_YEAR) : year.value,
+                            .month = month.value,
+                            .day = day.value};
+    return (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits - 1 < 2 && month.value >= 1 &&
+           month.value <= 12 && day.value >= 1 && civil_date_is_valid(out->date);
+}
+
+static bool take_compact_date(struct slice *text, struct written_time *out) {
     struct date_part year, month, day;
     return take_number(text, 4, &year) && take_number(text, 2, &month) && take_number(text, 2, &day) &&
-           day.digits == 2 && make_date(year, month, day, date);
+           day.digits == 2 && make_date(year, month, day, out);
 }
 
-static bool take_date(struct slice *text, enum date_order order, struct civil_date *date, struct written_time *out) {
+static bool take_date(struct slice *text, enum date_order order, struct written_time *out) {
     struct date_part parts[3];
     char marks[2];
     if (text->size >= 8 && isdigit((unsigned char)text->data[4]) && isdigit((unsigned char)text->data[2]) &&
         isdigit((unsigned char)text->data[1])) {
         out->may_be_a_code = true;
-        return take_compact_date(text, date);
+        return take_compact_date(text, out);
     }
     skip_weekday(text);
     for (size_t i = 0; i < 3; i++) {
@@ -103,21 +110,21 @@ static bool take_date(struct slice *text, enum date_order order, struct civil_da
             marks[i] = take_mark(text);
     }
     if (parts[0].digits == 0)
-        return marks[1] && make_date(parts[2], parts[0], parts[1], date);
+        return marks[1] && make_date(parts[2], parts[0], parts[1], out);
     if (parts[1].digits == 0)
-        return parts[0].digits == 4 ? make_date(parts[0], parts[1], parts[2], date)
-                                    : make_date(parts[2], parts[1], parts[0], date);
+        return parts[0].digits == 4 ? make_date(parts[0], parts[1], parts[2], out)
+                                    : make_date(parts[2], parts[1], parts[0], out);
     if (marks[0] != marks[1] || !marks[0] || !strchr("/-.", marks[0]))
         return false;
     out->needs_order = parts[0].digits != 4;
     out->may_be_a_code =
         marks[0] == '.' && parts[2].digits != 4 && (parts[1].digits < 2 || parts[2].digits < 2 || parts[0].digits < 2);
     if (!out->needs_order || order == DATES_YEAR_FIRST)
-        return make_date(parts[0], parts[1], parts[2], date);
+        return make_date(parts[0], parts[1], parts[2], out);
     if (order == DATES_UNKNOWN)
         return false;
-    return order == DATES_DAY_FIRST ? make_date(parts[2], parts[1], parts[0], date)
-                                    : make_date(parts[2], parts[0], parts[1], date);
+    return order == DATES_DAY_FIRST ? make_date(parts[2], parts[1], parts[0], out)
+                                    : make_date(parts[2], parts[0], parts[1], out);
 }
 
 static bool take_clock(struct slice *text, struct civil_time *time) {
@@ -154,8 +161,9 @@ static void take_offset(struct slice *text, struct written_time *out) {
 bool date_read(struct slice text, enum date_order order, struct written_time *out) {
     struct civil_time time = {0};
     *out = (struct written_time){0};
-    if (!take_date(&text, order, &time.date, out))
+    if (!take_date(&text, order, out))
         return false;
+    time.date = out->date;
     take_byte(&text, ',');
     out->has_clock = take_byte(&text, 'T') || take_byte(&text, ' ');
     text = slice_trim(text);
@@ -166,6 +174,17 @@ bool date_read(struct slice text, enum date_order order, struct written_time *ou
     out->may_be_a_code &= !out->has_clock;
     out->local = timestamp_from_civil(time);
     return text.size == 0;
+}
+
+bool date_choose_century(struct written_time *time, int32_t first_year) {
+    if (!time->has_short_year)
+        return true;
+    if (!first_year)
+        return time->date.year <= LAST_CERTAIN_SHORT_YEAR;
+    time->local -= timestamp_from_civil((struct civil_time){.date = time->date});
+    time->date.year = year_in_century(time->date.year, first_year);
+    time->local += timestamp_from_civil((struct civil_time){.date = time->date});
+    return civil_date_is_valid(time->date);
 }
 
 struct date_readings date_read_every_way(struct slice text) {

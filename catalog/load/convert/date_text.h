@@ -2,18 +2,23 @@
 #pragma once
 
 #include "catalog/load/options_internal.h"
+#include "codec/value/calendar.h"
 
 struct written_time {
     int128 local;   /* nanoseconds since 1970, as the text's own clock reads */
     int32_t offset; /* seconds east of UTC */
-    bool has_clock, has_offset;
+    struct civil_date date;
+    bool has_clock, has_offset, has_short_year;
     bool needs_order;   /* it is three numbers, and does not start with a year of four digits */
     bool may_be_a_code; /* such as 20240131 or 1.2.10, which only a column's type can make a date */
 };
 
-/* Reads trimmed text. With DATES_UNKNOWN, a date that needs an order is not read. As in POSIX, a year of two digits
- * lies between 1969 and 2068. */
+/* Reads trimmed text. With DATES_UNKNOWN, a date that needs an order is not read. A year of two digits is put between
+ * 1969 and 2068, until date_choose_century. */
 bool date_read(struct slice text, enum date_order order, struct written_time *out);
+/* Moves a year of two digits into the century that starts with `first_year`. With 0, fails for 40 to 68, which are as
+ * likely to be past as future. */
+bool date_choose_century(struct written_time *time, int32_t first_year);
 
 /* The ways to read a date that needs an order. */
 struct date_readings {

@@ -99,10 +99,11 @@ static int store_time(const struct type *type, const struct written_time *time, 
     return 0;
 }
 
-static int read_time(struct notation notation, const struct type *type, struct slice text, struct value *out) {
+static int read_time(const struct load_options *options, struct notation notation, const struct type *type,
+                     struct slice text, struct value *out) {
     struct written_time time;
     if (date_read(text, notation.date_order, &time))
-        return store_time(type, &time, out);
+        return date_choose_century(&time, options->first_year) ? store_time(type, &time, out) : EINVAL;
     bool undecided = !notation.date_order && !notation.surveyed && date_read_every_way(text).orders;
     return undecided ? NEEDS_SURVEY : EINVAL;
 }
@@ -139,7 +140,7 @@ int field_read(const struct load_options *options, struct notation notation, con
     if (type->kind == TYPE_BOOLEAN)
         return read_boolean(text, &out->boolean);
     if (type_is_datetime(type))
-        return read_time(notation, type, text, out);
+        return read_time(options, notation, type, text, out);
     return type_is_numeric(type) ? read_number(options, notation, type, text, out) : EINVAL;
 }
 

@@ -41,6 +41,7 @@ struct unpacker {
     bool lines_end_in_cr;
 
     bool is_within_line, is_within_quotes;
+    uint64_t passed_lines;
     size_t held_mark_bytes; /* at the start of a line */
 
     struct stream_start json;
@@ -156,11 +157,13 @@ static int drop_later_marks(struct unpacker *unpacker, struct slice text, bool l
         size_t taken = 1;
         if (!unpacker->is_within_line && text.data[0] == BYTE_ORDER_MARK.data[unpacker->held_mark_bytes]) {
             unpacker->held_mark_bytes = (unpacker->held_mark_bytes + 1) % BYTE_ORDER_MARK.size;
-            unpacker->report.dropped_later_mark |= !unpacker->held_mark_bytes;
+            if (!unpacker->held_mark_bytes && !unpacker->report.first_marked_line)
+                unpacker->report.first_marked_line = unpacker->passed_lines + 1;
         } else {
             const char *next = memchr(text.data + 1, BYTE_ORDER_MARK.data[0], text.size - 1);
             taken = next ? (size_t)(next - text.data) : text.size;
             struct slice passed = {.data = text.data, .size = taken};
+            unpacker->passed_lines += count_line_feeds(passed);
             unpacker->is_within_quotes ^= !unpacker->report.has_mark && has_odd_quotes(passed);
             unpacker->is_within_line = text.data[taken - 1] != '\n' || unpacker->is_within_quotes;
             TRY(release_held_mark(unpacker, false, err));

@@ -20,7 +20,7 @@ struct unpacking {
     const char *change;   /* for a notice, apart from the options' encoding; NULL if there is none */
     const char *encoding; /* in which the text was read */
     bool has_mark, is_json_document;
-    bool dropped_later_mark; /* so far */
+    uint64_t first_marked_line; /* the first later line whose byte-order mark was dropped; or 0 */
 };
 
 struct unpacker *unpacker_new(struct arena *arena, struct unpack_options options, take_function *take, void *taker);

@@ -86,6 +86,8 @@ static const struct setting {
     HONOURED("hivefs.load.decimal.mark", "auto", NULL, "How a load reads 1,234 and 1.234: auto, a point or a comma"),
     HONOURED("hivefs.load.number.units", "", NULL, "What a load drops from around numbers, such as $ or %"),
     HONOURED("hivefs.load.date.order", "auto", NULL, "How a load reads 03/04/24: auto, dmy, mdy or ymd"),
+    HONOURED("hivefs.load.date.first.year", "auto", NULL,
+             "The earliest year that two digits can mean in a loaded file"),
     HONOURED("hivefs.load.date.formats", "", NULL, "Java patterns for the dates and times in a loaded file"),
     HONOURED("hivefs.load.unknown.columns", "drop", NULL,
              "What a load does with a column that the table lacks: drop or error"),
