@@ -266,6 +266,17 @@ static void finish(struct table_scan *base) {
                        scan->request.table->name, example->path);
 }
 
+static bool is_cheap_to_repeat(const struct scan_splits *splits) {
+    LIST_EACH (piece, &splits->pieces) {
+        const struct file_layout *layout = &splits->layouts.items[piece->file->layout].file;
+        struct stored_file file = stored_file_describe(layout, piece->file->data);
+        if (!file_format_is_columnar(file.format) &&
+            !(stored_file_is_plain(&file) && serde_syntax(layout->serde)->kind == SERDE_DELIMITED))
+            return false;
+    }
+    return true;
+}
+
 int file_scan_open_planned(struct arena *arena, const struct scan_request *request, const struct scan_splits *splits,
                            struct table_scan **out, struct error *err) {
     static const struct scan_methods methods = {
@@ -284,7 +295,8 @@ int file_scan_open_planned(struct arena *arena, const struct scan_request *reque
         scan->request.filter = NULL;
     scan->splits = *splits;
     scan->ahead = read_ahead_new(arena, &scan->splits, scan->wanted_data, scan->request.filter);
-    scan->base = (struct table_scan){.methods = &methods, .splits = scan->splits.ends.count};
+    scan->base = (struct table_scan){
+        .methods = &methods, .splits = scan->splits.ends.count, .is_cheap_to_repeat = is_cheap_to_repeat(splits)};
     *out = &scan->base;
     return 0;
 }

@@ -47,6 +47,8 @@ MUST_CHECK int table_scan_open(struct arena *arena, const struct scan_request *r
                                struct error *err);
 /* A split is a few megabytes of rows where the format allows. Taken in order, they give the files' rows in order. */
 size_t table_scan_splits(const struct table_scan *scan);
+/* Whether reading it again costs little more than the columns that are then asked for. */
+bool table_scan_is_cheap_to_repeat(const struct table_scan *scan);
 /* Call once all cursors are done, before their arenas are freed: gives the notices. */
 void table_scan_finish(struct table_scan *scan);
 

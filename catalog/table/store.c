@@ -116,6 +116,10 @@ size_t table_scan_splits(const struct table_scan *scan) {
     return scan->splits;
 }
 
+bool table_scan_is_cheap_to_repeat(const struct table_scan *scan) {
+    return scan->is_cheap_to_repeat;
+}
+
 void table_scan_finish(struct table_scan *scan) {
     scan->methods->finish(scan);
 }

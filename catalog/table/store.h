@@ -68,6 +68,7 @@ struct scan_methods {
 struct table_scan {
     const struct scan_methods *methods;
     size_t splits;
+    bool is_cheap_to_repeat;
 };
 
 struct scan_cursor {

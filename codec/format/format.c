@@ -23,6 +23,7 @@ static const struct format_definition formats[FILE_FORMAT_COUNT] = {
                          .has_signature = sequence_has_signature,
                          .records = &sequence_format},
     [FORMAT_ORC] = {.name = "ORC",
+                    .is_columnar = true,
                     .input_class = HIVE_IO "orc.OrcInputFormat",
                     .output_class = HIVE_IO "orc.OrcOutputFormat",
                     .other_names = {"ORCFILE"},
@@ -33,6 +34,7 @@ static const struct format_definition formats[FILE_FORMAT_COUNT] = {
                     .serde = SERDE_ORC,
                     .other_serde = SERDE_ORC},
     [FORMAT_PARQUET] = {.name = "PARQUET",
+                        .is_columnar = true,
                         .input_class = HIVE_IO "parquet.MapredParquetInputFormat",
                         .output_class = HIVE_IO "parquet.MapredParquetOutputFormat",
                         .other_names = {"PARQUETFILE", "parquet.hive.DeprecatedParquetInputFormat",
@@ -73,6 +75,10 @@ const struct format_definition *format_definition(enum file_format format) {
 
 bool file_format_is_lines(enum file_format format) {
     return formats[format].is_lines;
+}
+
+bool file_format_is_columnar(enum file_format format) {
+    return formats[format].is_columnar;
 }
 
 bool file_format_is_typed(enum file_format format) {

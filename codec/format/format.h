@@ -27,6 +27,8 @@ enum file_format {
 bool file_format_is_lines(enum file_format format);
 /* Whether it holds typed values, so that it takes no row format. */
 bool file_format_is_typed(enum file_format format);
+/* Whether a column can be read without reading or decompressing the others. */
+bool file_format_is_columnar(enum file_format format);
 /* Whether each file lists its own columns. */
 bool file_format_lists_columns(enum file_format format);
 

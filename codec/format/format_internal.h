@@ -8,7 +8,7 @@ struct format_definition {
     const char *other_names[4]; /* that also stand for it, such as older classes */
     const char *suffix;         /* that its files' names may have; or NULL */
     bool (*has_signature)(struct slice start);
-    bool is_lines, lists_columns;
+    bool is_lines, is_columnar, lists_columns;
 
     /* Exactly one of these. */
     const struct record_format *records;

@@ -15,7 +15,7 @@
 enum { FILE_WORKER_SOCKET = 3, FILE_WORKER_MEMORY = 4 };
 
 /* With several slots, the daemon can take the next write from the kernel while the worker checks the last. */
-enum { SLOT_COUNT = 4, SLOT_BYTES = TREE_IO_BYTES };
+enum { SLOT_COUNT = 32, SLOT_BYTES = TREE_IO_BYTES };
 
 struct file_worker_memory {
     struct monitor monitor; /* the daemon sets `cancelled`; the rest is the worker's */

@@ -25,6 +25,7 @@ struct execution {
     struct worker_thread *workers;
     size_t morsels_done;
     struct runtime_filter *runtime_filters; /* of the joins that are being probed */
+    struct marked_scan *marked_scans;       /* of the step that reads its input twice */
     struct shared_result *shared_results;
     struct operator_profile *profile; /* of the node that is running morsels, if it is measured */
 };

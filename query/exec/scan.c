@@ -3,6 +3,7 @@
 #include "catalog/meta/model.h"
 #include "query/exec/dictionary_filter.h"
 #include "query/exec/join/runtime_filter.h"
+#include "query/exec/marked_scan.h"
 #include "query/exec/operators_internal.h"
 #include "query/exec/test_order.h"
 #include "query/plan/estimate.h"
@@ -24,7 +25,9 @@ struct scan_test {
 struct table_scanner {
     const struct step *step;
     struct table_scan *scan;
-    struct variable_list variables; /* the outputs, then those that only tests read */
+    const struct marked_scan *marked; /* NULL unless it is read twice */
+    struct variable_list variables;   /* the outputs, then those that only tests read */
+    size_t read_outputs;              /* all but the place, in a first pass */
     size_t *table_columns;
     struct {
         LIST_OF(struct scan_test);
@@ -100,7 +103,7 @@ static bool is_read_after(const struct table_scanner *scanner, const struct scan
             if (test->columns[i] == column)
                 return true;
     }
-    return column < scanner->step->plan->outputs.count;
+    return column < scanner->read_outputs;
 }
 
 static void keep_only(const struct table_scanner *scanner, struct scanner_lane *lane, size_t step,
@@ -164,28 +167,67 @@ static int apply_test(const struct table_scanner *scanner, struct scanner_lane *
     return 0;
 }
 
+static int next_batch(const struct table_scanner *scanner, struct scanner_lane *lane, struct error *err) {
+    const struct execution *execution = scanner->step->execution;
+    TRY(monitor_check(execution->options->monitor, err));
+    lane->rows = NULL;
+    memset(lane->parsed, 0, scanner->variables.count);
+    return scan_cursor_next(lane->cursor, execution->batch_rows, &lane->count, err);
+}
+
+static int push_survivors(const struct table_scanner *scanner, struct scanner_lane *lane, struct worker_thread *worker,
+                          struct error *err) {
+    const struct step *step = scanner->step;
+    for (size_t i = 0; i < scanner->read_outputs && lane->count; i++)
+        TRY(parse(scanner, lane, i, err));
+    struct batch batch = {.columns = lane->vectors, .column_count = step->plan->outputs.count, .rows = lane->count};
+    return consumer_push(step->next, worker, &batch, err);
+}
+
+static void set_places(const struct table_scanner *scanner, struct scanner_lane *lane, size_t split, uint64_t first) {
+    int64_t *places = lane->vectors[scanner->read_outputs].integers;
+    first += (scanner->marked->first_split + split) << PLACE_ROW_BITS;
+    for (size_t i = 0; i < lane->count; i++)
+        places[i] = (int64_t)(first + (lane->rows ? lane->rows[i] : i));
+}
+
 static int scan_split(void *context, struct worker_thread *worker, size_t split, struct error *err) {
     const struct table_scanner *scanner = context;
-    const struct step *step = scanner->step;
     struct scanner_lane *lane = lane_of(scanner->lanes, worker);
     TRY(scan_cursor_start(lane->cursor, split, err));
-    for (;;) {
-        TRY(monitor_check(step->execution->options->monitor, err));
-        TRY(scan_cursor_next(lane->cursor, step->execution->batch_rows, &lane->count, err));
-        if (!lane->count)
-            return 0;
-        lane->rows = NULL;
+    uint64_t rows = 0;
+    for (size_t count;; rows += count) {
+        TRY(next_batch(scanner, lane, err));
+        if (!(count = lane->count))
+            break;
         test_order_update(&lane->order);
-        memset(lane->parsed, 0, scanner->variables.count);
         for (size_t i = 0; i < scanner->tests.count && lane->count; i++)
             TRY(apply_test(scanner, lane, worker, i, err));
-        for (size_t i = 0; i < step->plan->outputs.count && lane->count; i++)
-            TRY(parse(scanner, lane, i, err));
-        TRY(consumer_push(
-            step->next, worker,
-            &(struct batch){.columns = lane->vectors, .column_count = step->plan->outputs.count, .rows = lane->count},
-            err));
+        if (scanner->marked)
+            set_places(scanner, lane, split, rows);
+        TRY(push_survivors(scanner, lane, worker, err));
     }
+    if (scanner->marked)
+        split_marks_make_room(&scanner->marked->splits[split], rows);
+    return 0;
+}
+
+/* The marked rows have passed the tests already. */
+static int scan_marked_rows(void *context, struct worker_thread *worker, size_t split, struct error *err) {
+    const struct table_scanner *scanner = context;
+    const struct split_marks *marks = &scanner->marked->splits[split];
+    struct scanner_lane *lane = lane_of(scanner->lanes, worker);
+    TRY(scan_cursor_start(lane->cursor, split, err));
+    for (uint64_t rows = 0, count, end = split_marks_end(marks); rows < end; rows += count) {
+        TRY(next_batch(scanner, lane, err));
+        if (!(count = lane->count))
+            return fail(err, ESTALE, "a file of table %s changed while it was being read",
+                        scanner->step->plan->scan.request.table->name);
+        lane->count = split_marks_select(marks, rows, count, lane->survivors);
+        lane->rows = lane->count < count ? lane->survivors : NULL;
+        TRY(push_survivors(scanner, lane, worker, err));
+    }
+    return 0;
 }
 
 /* Where values are stored as text, a string is only pointed at, and any other value must be parsed. */
@@ -228,33 +270,47 @@ static void list_tests(struct table_scanner *scanner) {
     }
 }
 
+int scan_open(const struct step *scan, struct table_scan **out, struct error *err) {
+    struct scan_request request = scan->plan->scan.request;
+    const struct table *table = request.table;
+    bool *wanted =
+        ARENA_ARRAY(scan->arena, bool, table->columns.count + table->partition_keys.count + VIRTUAL_COLUMN_COUNT);
+    LIST_EACH (column, &scan->plan->scan.columns)
+        wanted[column->column] = true;
+    request.wanted = wanted;
+    request.settings = scan->execution->options->settings;
+    request.monitor = scan->execution->options->monitor;
+    runtime_filters_narrow(scan, &request);
+    return table_scan_open(scan->arena, &request, out, err);
+}
+
+static void find_table_columns(struct table_scanner *scanner) {
+    const struct step *step = scanner->step;
+    scanner->table_columns = ARENA_ARRAY(step->arena, size_t, scanner->variables.count);
+    for (size_t i = 0; i < scanner->variables.count; i++)
+        LIST_EACH (column, &step->plan->scan.columns)
+            if (column->variable == scanner->variables.items[i])
+                scanner->table_columns[i] = column->column;
+}
+
 int produce_scan(const struct step *step, struct error *err) {
-    const struct scan_plan *plan = &step->plan->scan;
-    struct table_scanner scanner = {.step = step};
+    const struct marked_scan *marked = step->execution->marked_scans;
+    while (marked && marked->first_pass != step->plan && marked->second_pass != step->plan)
+        marked = marked->earlier;
+    bool is_first_pass = marked && marked->first_pass == step->plan, is_second_pass = marked && !is_first_pass;
+    struct table_scanner scanner = {.step = step,
+                                    .scan = marked ? marked->opened : NULL,
+                                    .marked = marked,
+                                    .read_outputs = step->plan->outputs.count - is_first_pass};
     LIST_EACH (output, &step->plan->outputs)
         LIST_PUSH(step->arena, &scanner.variables, *output);
     list_tests(&scanner);
-
-    const struct table *table = plan->request.table;
-    bool *wanted =
-        ARENA_ARRAY(step->arena, bool, table->columns.count + table->partition_keys.count + VIRTUAL_COLUMN_COUNT);
-    scanner.table_columns = ARENA_ARRAY(step->arena, size_t, scanner.variables.count);
-    for (size_t i = 0; i < scanner.variables.count; i++) {
-        const struct scan_column *column = plan->columns.items;
-        while (column->variable != scanner.variables.items[i])
-            column++;
-        scanner.table_columns[i] = column->column;
-        wanted[column->column] = true;
-    }
-    struct scan_request request = plan->request;
-    request.wanted = wanted;
-    request.settings = step->execution->options->settings;
-    request.monitor = step->execution->options->monitor;
-    runtime_filters_narrow(step, &request);
-    TRY(table_scan_open(step->arena, &request, &scanner.scan, err));
+    find_table_columns(&scanner);
+    TRY(marked ? 0 : scan_open(step, &scanner.scan, err));
 
     scanner.lanes = lanes_new(step, make_lane, &scanner);
-    int code = run_morsels(step->execution, table_scan_splits(scanner.scan), scan_split, &scanner, step->next, err);
+    int code = run_morsels(step->execution, table_scan_splits(scanner.scan),
+                           is_second_pass ? scan_marked_rows : scan_split, &scanner, step->next, err);
     if (!code || code == ENOUGH_ROWS)
         table_scan_finish(scanner.scan);
     return code;

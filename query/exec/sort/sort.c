@@ -1,4 +1,5 @@
 /* The operator for ORDER BY, which puts out the rows that sorter.c has sorted. */
+#include "query/exec/late_columns.h"
 #include "query/exec/operators_internal.h"
 #include "query/exec/sort/key.h"
 #include "query/exec/sort/sorter.h"
@@ -65,6 +66,7 @@ static size_t find_keyed_output(const struct plan *plan) {
 }
 
 int produce_sort(const struct step *step, struct error *err) {
+    TRY(step->plan->sort.keep_first == NO_LIMIT ? 0 : mark_kept_rows(step, &(bool){false}, err));
     struct ordering ordering = {.step = step, .keyed = find_keyed_output(step->plan)};
     struct sort_request request = {.order_by = step->plan->sort.keys,
                                    .keep_first = step->plan->sort.keep_first,

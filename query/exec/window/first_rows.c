@@ -129,7 +129,7 @@ int produce_first_rows(const struct step *step, struct error *err) {
     LIST_PUSH(arena, &plan.outputs, call.variable);
     LIST_PUSH(arena, &plan.inputs, &input);
     struct step grouping = {.execution = step->execution, .plan = &plan, .next = &first.after, .arena = arena};
-    first.aggregation = aggregation_new(&grouping, false);
+    first.aggregation = aggregation_new(&grouping, call.args.count <= 2);
     TRY(produce(step->execution, step_input(step), &first.before, err));
     return aggregation_finish(first.aggregation, err);
 }

@@ -1,4 +1,5 @@
 /* Window functions, over the pieces that the sorter hands out. */
+#include "query/exec/late_columns.h"
 #include "query/exec/operators_internal.h"
 #include "query/exec/window/sliding.h"
 
@@ -240,11 +241,25 @@ static enum cut choose_cut(const struct window_plan *plan, bool needs_peers) {
     return plan->partition_by.count ? CUT_BETWEEN_PARTITIONS : needs_peers ? CUT_BETWEEN_PEERS : CUT_ANYWHERE;
 }
 
+/* For an input that has only one row in each partition. */
+static int number_as_first(const struct step *step, struct error *err) {
+    struct plan project = {.kind = PLAN_PROJECT, .inputs = step->plan->inputs, .outputs = step->plan->outputs};
+    const struct variable *number = step->plan->window.calls.items[0].variable;
+    LIST_EACH (output, &project.outputs)
+        LIST_PUSH(step->arena, &project.project,
+                  {.variable = *output,
+                   .expr = *output == number ? expr_constant(step->arena, number->type, (struct value){.integer = 1})
+                                             : expr_variable(step->arena, *output)});
+    return produce(step->execution, &project, step->next, err);
+}
+
 int produce_window(const struct step *step, struct error *err) {
     struct arena *arena = step->arena;
     const struct window_plan *plan = &step->plan->window;
+    bool marked = false;
+    TRY(plan->keep_first ? mark_kept_rows(step, &marked, err) : 0);
     if (plan->keep_first == 1 && plan->partition_by.count)
-        return produce_first_rows(step, err);
+        return marked ? number_as_first(step, err) : produce_first_rows(step, err);
     struct windows windows = {.step = step,
                               .plan = plan,
                               .calls = ARENA_ARRAY(arena, struct call_columns, plan->calls.count),
