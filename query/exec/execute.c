@@ -6,6 +6,7 @@
 #include "codec/base/threads.h"
 #include "query/exec/fetch_ahead.h"
 #include "query/exec/operators_internal.h"
+#include "query/exec/rows/spill_sweeper.h"
 #include "query/plan/tree.h"
 
 #include <ctype.h>
@@ -192,6 +193,7 @@ int execute_jobs(struct execute_job *jobs, size_t count, const struct execute_op
     for (size_t i = 0; i < execution.threads; i++)
         execution.workers[i] = (struct worker_thread){.index = i, .spill_fd = -1};
     arena_defer(&arena, close_spill_files, &execution);
+    execution.sweeper = spill_sweeper_new(&arena);
     int code = 0;
     for (size_t i = 0; i < count && !code; i++) {
         code = run_job(&job_arena, &execution, &jobs[i], err);

@@ -373,8 +373,10 @@ int aggregation_finish(struct consumer *consumer, struct error *err) {
     aggregation->merge_bits = few ? 0 : bits;
     aggregation->group_blocks = list_partitions(step->arena, aggregation->groups);
     aggregation->overflow_blocks = list_partitions(step->arena, aggregation->overflow);
-    return run_morsels(step->execution, (size_t)1 << aggregation->merge_bits, finish_partition, aggregation, step->next,
-                       err);
+    TRY(run_morsels(step->execution, (size_t)1 << aggregation->merge_bits, finish_partition, aggregation, step->next,
+                    err));
+    store_discard_all(aggregation->overflow);
+    return 0;
 }
 
 struct consumer *aggregation_new(const struct step *step, bool may_defer) {

@@ -2,6 +2,7 @@
 #include "query/exec/rows/store.h"
 
 #include "codec/base/io.h"
+#include "query/exec/rows/spill_sweeper.h"
 
 enum {
     MOST_PARTITION_BITS = 12,
@@ -26,6 +27,18 @@ static void release_block(struct row_store *store, struct row_block *block) {
 void store_release(struct row_store *store, struct block_list blocks) {
     LIST_EACH (block, &blocks)
         release_block(store, *block);
+}
+
+void store_discard(struct row_store *store, struct block_list blocks) {
+    struct buffer ranges = {0};
+    store_release(store, blocks);
+    LIST_EACH (block, &blocks) {
+        struct spill_range range = {.fd = (*block)->fd, .offset = (*block)->offset, .size = (*block)->size};
+        if (range.fd >= 0)
+            buffer_append(&ranges, (struct slice){.data = (const char *)&range, .size = sizeof range});
+        (*block)->fd = -1;
+    }
+    spill_sweeper_free_ranges(store->step->execution->sweeper, &ranges);
 }
 
 static void seal(struct partition_tail *tail) {
@@ -179,6 +192,11 @@ static struct block_list all_blocks(struct row_store *store) {
     return blocks;
 }
 
+void store_discard_all(struct row_store *store) {
+    if (store->spilled)
+        store_discard(store, all_blocks(store));
+}
+
 size_t store_bytes(struct row_store *store) {
     size_t bytes = 0;
     struct block_list blocks = all_blocks(store);
@@ -262,6 +280,7 @@ int store_repartition(struct row_store *store, unsigned bits, bool in_order, str
                         .target = store_new(store->step, store->shape, store->reservation, bits),
                         .in_order = in_order};
     TRY(run_morsels(store->step->execution, pass.blocks.count, move_block, &pass, NULL, err));
+    store_discard(store, pass.blocks);
     *out = pass.target;
     return store_spill_all(pass.target, err);
 }

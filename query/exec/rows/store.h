@@ -100,6 +100,9 @@ MUST_CHECK int store_spill_all(struct row_store *store, struct error *err);
 MUST_CHECK int store_load(struct row_store *store, struct block_list blocks, struct error *err);
 /* Frees the blocks' memory; those on disk can be loaded again. */
 void store_release(struct row_store *store, struct block_list blocks);
+/* Frees their space on disk as well. Not for workers. */
+void store_discard(struct row_store *store, struct block_list blocks);
+void store_discard_all(struct row_store *store);
 
 struct block_cursor {
     char *next, *end;

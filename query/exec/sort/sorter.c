@@ -371,7 +371,7 @@ static int sort_from_disk(struct sorter *sorter, struct error *err) {
         block->last_piece = pieces[1];
         starting[block->first_piece] += block->block->size;
     }
-    for (; sorter->end_piece < piece_count; store_release(sorter->store, sorter->loaded)) {
+    for (struct block_list spent = {0}; sorter->end_piece < piece_count; store_release(sorter->store, sorter->loaded)) {
         sorter->first_piece = sorter->end_piece;
         for (size_t bytes = 0; bytes < room && sorter->end_piece < piece_count;)
             bytes += starting[sorter->end_piece++];
@@ -381,6 +381,11 @@ static int sort_from_disk(struct sorter *sorter, struct error *err) {
                 LIST_PUSH(arena, &sorter->loaded, block->block);
         TRY(store_load(sorter->store, sorter->loaded, err));
         TRY(sort_loaded_pieces(sorter, err));
+        spent.count = 0;
+        LIST_EACH (block, &blocks)
+            if (block->last_piece < sorter->end_piece && block->last_piece >= sorter->first_piece)
+                LIST_PUSH(arena, &spent, block->block);
+        store_discard(sorter->store, spent);
     }
     return sorter->file ? sorted_file_deliver(sorter->file, err) : 0;
 }
