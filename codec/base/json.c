@@ -332,36 +332,24 @@ static ALWAYS_INLINE const char *match_value(const char *at, const char *end, st
     return UNLIKELY(!at) ? skip_any_value(start, end) : at;
 }
 
-bool json_match(struct slice object, const struct slice *joints, size_t count, struct slice *values) {
-    const char *at = object.data, *end = at + object.size;
-    for (size_t i = 0; i < count; i++) {
-        const char *after = match_value(at, end, joints[i]);
-        if (!after)
-            return false;
-        values[i] = slice_between(at + joints[i].size, after);
-        at = after;
-    }
-    return skip_joint(at, end, joints[count]) == end;
-}
-
 /* A value at a time through all the objects, as within one each step must wait for the last. */
-void json_match_many(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
-                     size_t wanted, struct slice *restrict found) {
+void json_match(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
+                struct slice *const *values, bool *restrict matches) {
     const char *places[JSON_MANY];
     for (size_t row = 0; row < object_count; row++)
         places[row] = objects[row].data;
     for (size_t i = 0; i < count; i++) {
         const struct slice joint = joints[i];
+        struct slice *restrict found = values[i];
         for (size_t row = 0; row < object_count; row++) {
             const char *at = places[row];
-            if (at && (places[row] = match_value(at, objects[row].data + objects[row].size, joint)) && i == wanted)
+            if (at && (places[row] = match_value(at, objects[row].data + objects[row].size, joint)) && found)
                 found[row] = slice_between(at + joint.size, places[row]);
         }
     }
     for (size_t row = 0; row < object_count; row++) {
         const char *end = objects[row].data + objects[row].size;
-        if (!places[row] || skip_joint(places[row], end, joints[count]) != end)
-            found[row] = (struct slice){0};
+        matches[row] = places[row] && skip_joint(places[row], end, joints[count]) == end;
     }
 }
 

@@ -33,15 +33,13 @@ struct json_cursor json_open(struct slice text, char opener);
 /* False at the end, or once the text proves malformed. `key` is set only in an object. */
 bool json_next(struct json_cursor *cursor, struct slice *key, struct slice *value);
 
-/* A quicker way through an object that differs from an earlier one only in its values. `joints` is the earlier one's
- * text before, between and after its `count` values. False if this one is not like that, or is malformed as a strict
- * cursor sees it. BUFFER_PADDING bytes after the object and after each joint must be readable. */
-bool json_match(struct slice object, const struct slice *joints, size_t count, struct slice *values);
-
 enum { JSON_MANY = 64 };
-/* The same for up to JSON_MANY objects, giving each one's `wanted` value, or NULL data where it does not match. */
-void json_match_many(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
-                     size_t wanted, struct slice *found);
+/* A quicker way through up to JSON_MANY objects that differ from an earlier one only in their values. `joints` is the
+ * earlier one's text before, between and after its `count` values. Each value goes in its array in `values`, unless
+ * that is NULL. `matches` is false for an object that is not like that, or is malformed as a strict cursor sees it; its
+ * values then mean nothing. BUFFER_PADDING bytes after each object and each joint must be readable. */
+void json_match(const struct slice *objects, size_t object_count, const struct slice *joints, size_t count,
+                struct slice *const *values, bool *matches);
 
 /* The text of a string or key without its quotes and escapes: borrowed if it has no escapes, else made in the arena.
  * BUFFER_PADDING bytes after a made text can be read. Any other value is returned as it is. */

@@ -30,19 +30,26 @@ struct short_text {
     uint64_t low, high;
 };
 
-/* Reads past the text's end where that stays within a page, which spares a branch on its length. */
+/* Whether so many bytes from `data` on can be read, however short the text there is, as they lie in the page of the
+ * byte before. That spares a branch on its length. A sanitizer would object. */
+static ALWAYS_INLINE bool can_read_past(const char *data, size_t bytes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    (void)data, (void)bytes;
+    return false;
+#else
+    enum { SMALLEST_PAGE = 4096 };
+    return !UNLIKELY(((uintptr_t)data - 1) % SMALLEST_PAGE >= SMALLEST_PAGE - bytes);
+#endif
+}
+
 static ALWAYS_INLINE struct short_text short_text_load(const char *data, size_t size) {
     static const uint8_t masks[2 * SHORT_TEXT] = {255, 255, 255, 255, 255, 255, 255, 255,
                                                   255, 255, 255, 255, 255, 255, 255, 255};
     struct short_text text = {0}, mask;
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    enum { PAGE = 4096 };
     __asm__("" : "+r"(data)); /* so that the compiler does not know how long a literal is */
-    if (!UNLIKELY(((uintptr_t)data - 1) % PAGE >= PAGE - SHORT_TEXT))
+    if (can_read_past(data, SHORT_TEXT)) {
         memcpy(&text, data, sizeof text);
-    else
-#endif
-        if (size) {
+    } else if (size) {
         char padded[SHORT_TEXT] = {0};
         memcpy(&text, memcpy(padded, data, size), sizeof text);
     }

@@ -5,7 +5,7 @@
 
 #include "codec/base/json.h"
 #include "codec/base/map.h"
-#include "codec/base/word.h"
+#include "codec/base/text.h"
 #include "codec/value/print.h"
 
 enum { MOST_REMEMBERED_KEYS = 100000, MOST_SHAPE_MEMBERS = 1024 };
@@ -97,27 +97,34 @@ static inline bool is_key(const struct known_key *known, struct slice key) {
     return (word_load(known->written.data + at) ^ word_load(key.data + at)) << 8 * (at + 8 - key.size) == 0;
 }
 
-static inline void set_field(struct field_batch *batch, size_t place, struct slice value, bool may_have_escapes) {
-    bool is_string = value.data[0] == '"';
-    if (is_string)
-        value = may_have_escapes ? json_text(batch->arena, value) : (struct slice){value.data + 1, value.size - 2};
-    else if (value.data[0] == 'n')
-        value = (struct slice){0};
-    field_batch_set(batch, place, value, is_string);
+static inline struct slice field_of(struct arena *arena, struct slice value, bool may_have_escapes) {
+    if (value.data[0] != '"')
+        return value.data[0] == 'n' ? (struct slice){0} : value;
+    return may_have_escapes ? json_text(arena, value) : (struct slice){value.data + 1, value.size - 2};
 }
 
-/* Whatever was checked of the last object's keys holds for this one's, and so do the setters. */
-static bool split_like_last(struct json_splitter *splitter, struct slice line, struct field_batch *batch,
-                            bool may_have_escapes) {
+/* Sets the fields of the batch's next records, for the lines that match. Whatever was checked of the last object's keys
+ * holds for theirs, and so do the setters. */
+static void split_like_last(struct json_splitter *splitter, const struct slice *lines, size_t count,
+                            struct field_batch *batch, bool *matches) {
     const struct object_shape *shape = splitter->shape;
-    struct slice values[MOST_SHAPE_MEMBERS];
-    if (!shape->is_known || !json_match(line, shape->joints, shape->count, values))
-        return false;
+    struct slice *values[MOST_SHAPE_MEMBERS];
     for (size_t i = 0; i < shape->count; i++)
-        if (shape->places[i] != FIELD_DROPPED)
-            set_field(batch, shape->places[i], values[i], may_have_escapes);
-    splitter->members.unknown += shape->unknown;
-    return true;
+        values[i] =
+            shape->places[i] == FIELD_DROPPED ? NULL : batch->texts + shape->places[i] * batch->stride + batch->count;
+    json_match(lines, count, shape->joints, shape->count, values, matches);
+    bool has_escapes = memchr(lines[0].data, '\\', (size_t)(text_end(lines[count - 1]) - lines[0].data));
+    for (size_t place = 0; place < batch->width; place++) {
+        struct slice *restrict texts = batch->texts + place * batch->stride + batch->count;
+        bool *restrict quoted = batch->quoted + place * batch->stride + batch->count;
+        bool is_set = splitter->setters[place].data;
+        for (size_t i = 0; i < count; i++) {
+            quoted[i] = is_set && matches[i] && texts[i].data[0] == '"';
+            texts[i] = is_set && matches[i] ? field_of(batch->arena, texts[i], has_escapes) : (struct slice){0};
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        splitter->members.unknown += matches[i] ? shape->unknown : 0;
 }
 
 /* The last joint is all that follows the values so far. */
@@ -165,7 +172,7 @@ static int split_object(struct json_splitter *splitter, struct slice line, struc
             return fail(err, EINVAL, "two members of the JSON object name the column %s; rename or remove one",
                         target_column_at(splitter->target, known->place)->name);
         *setter = key;
-        set_field(batch, known->place, value, has_escapes);
+        field_batch_set(batch, known->place, field_of(batch->arena, value, has_escapes), value.data[0] == '"');
     }
     if (cursor.malformed || slice_trim(cursor.rest).size)
         return refuse_malformed_json(line, err);
@@ -174,30 +181,41 @@ static int split_object(struct json_splitter *splitter, struct slice line, struc
     return 0;
 }
 
-void json_fill_batch(struct json_splitter *splitter, struct slice *text, struct field_batch *batch) {
+/* Returns why the line cannot be split, or NULL. */
+static const char *split_line(struct json_splitter *splitter, struct slice line, struct field_batch *batch) {
     struct error err;
-    const char *next_escape = NULL;
+    uint64_t unknown = splitter->members.unknown;
+    int code = split_object(splitter, line, batch, &err);
+    if (code && json_mend_line(batch->arena, &line)) {
+        splitter->members.unknown = unknown;
+        code = split_object(splitter, slice_trim(line), batch, &err);
+    }
+    for (size_t place = 0; place < batch->width; place++)
+        if (!splitter->setters[place].data)
+            field_batch_set(batch, place, (struct slice){0}, false);
+    return code ? arena_string(batch->arena, slice_of(err.message)) : NULL;
+}
+
+void json_fill_batch(struct json_splitter *splitter, struct slice *text, struct field_batch *batch) {
     field_batch_clear(batch);
     splitter->shape->is_known = false;
     while (text->size && batch->count < batch->capacity) {
-        struct slice line = slice_between(text->data, memchr(text->data, '\n', text->size));
-        struct split_record record = {.text = slice_trim(line), .fields = (uint32_t)batch->width};
-        if (!next_escape || next_escape < line.data)
-            next_escape = memchr(text->data, '\\', text->size) ?: text->data + text->size;
-        *text = slice_skip(*text, line.size + 1);
-        uint64_t unknown = splitter->members.unknown;
-        bool is_split = split_like_last(splitter, record.text, batch, next_escape < text->data);
-        int code = is_split ? 0 : split_object(splitter, record.text, batch, &err);
-        if (code && json_mend_line(batch->arena, &line)) {
-            splitter->members.unknown = unknown;
-            code = split_object(splitter, slice_trim(line), batch, &err);
+        struct slice lines[JSON_MANY];
+        bool matches[JSON_MANY] = {0};
+        size_t count = 0, most = splitter->shape->is_known ? MIN(batch->capacity - batch->count, JSON_MANY) : 1;
+        while (text->size && count < most) {
+            struct slice line = slice_between(text->data, memchr(text->data, '\n', text->size));
+            *text = slice_skip(*text, line.size + 1);
+            lines[count++] = slice_trim(line);
         }
-        if (code)
-            record.fault = arena_string(batch->arena, slice_of(err.message));
-        for (size_t place = 0; place < batch->width; place++)
-            if (!splitter->setters[place].data)
-                field_batch_set(batch, place, (struct slice){0}, false);
-        field_batch_add(batch, record, batch->width, 1);
+        if (splitter->shape->is_known)
+            split_like_last(splitter, lines, count, batch, matches);
+        for (size_t i = 0; i < count; i++) {
+            struct split_record record = {.text = lines[i],
+                                          .fields = (uint32_t)batch->width,
+                                          .fault = matches[i] ? NULL : split_line(splitter, lines[i], batch)};
+            field_batch_add(batch, record, batch->width, 1);
+        }
     }
 }
 

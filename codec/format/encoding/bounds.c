@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* Comparisons with NaN are false, so it never becomes a bound. */
 #define WIDEN(T, member, IS_LESS)                                                                                      \
     do {                                                                                                               \
@@ -26,6 +30,73 @@ static ALWAYS_INLINE bool text_is_less(struct slice a, struct slice b) {
     size_t size = MIN(shared - at, sizeof(uint64_t));
     uint64_t x = short_text_load(a.data + at, size).low, y = short_text_load(b.data + at, size).low;
     return UNLIKELY(x == y) ? a.size < b.size : __builtin_bswap64(x) < __builtin_bswap64(y);
+}
+
+#ifdef __SSE2__
+enum { HEAD_BYTES = 32 };
+
+/* A text's first bytes, and whatever follows a shorter one. */
+struct text_head {
+    __m128i halves[2];
+};
+
+static ALWAYS_INLINE struct text_head head_at(const char *data) {
+    return (struct text_head){{_mm_loadu_si128((const void *)data), _mm_loadu_si128((const void *)(data + 16))}};
+}
+
+static struct text_head head_of(struct slice text) {
+    char padded[HEAD_BYTES] = {0};
+    text_put(padded, (struct slice){.data = text.data, .size = MIN(text.size, HEAD_BYTES)});
+    return head_at(padded);
+}
+
+/* A bit for each byte of `a` that is greater than that of `b`. */
+static ALWAYS_INLINE uint32_t greater_bytes(struct text_head a, struct text_head b) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 2; i++)
+        bits |= (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(a.halves[i], b.halves[i]), a.halves[i]))
+                << 16 * i;
+    return ~bits;
+}
+
+/* Whether the heads show that `a` follows `b`. A text follows its own start. */
+static ALWAYS_INLINE bool head_follows(struct text_head a, size_t a_size, struct text_head b, size_t b_size) {
+    uint64_t end = UINT64_C(1) << MIN(MIN(a_size, b_size), HEAD_BYTES);
+    uint64_t follows = (greater_bytes(a, b) & (end - 1)) | (((a_size > b_size) & (b_size <= HEAD_BYTES)) ? end : 0);
+    uint64_t decided = follows | greater_bytes(b, a) | end;
+    return follows & decided & -decided;
+}
+
+/* Nearly every text lies between the bounds, and that is seen with no branch on where it differs from them. */
+static size_t skip_inner_texts(const struct value_bounds *bounds, const struct slice *texts, size_t first,
+                               size_t count) {
+    struct text_head min = head_of(bounds->min.text), max = head_of(bounds->max.text);
+    for (; first < count && can_read_past(texts[first].data, HEAD_BYTES); first++) {
+        struct text_head head = head_at(texts[first].data);
+        if (!(head_follows(head, texts[first].size, min, bounds->min.text.size) &
+              head_follows(max, bounds->max.text.size, head, texts[first].size)))
+            break;
+    }
+    return first;
+}
+#else
+static size_t skip_inner_texts(const struct value_bounds *bounds, const struct slice *texts, size_t first,
+                               size_t count) {
+    (void)bounds, (void)texts, (void)count;
+    return first;
+}
+#endif
+
+/* Where skipping stops at once, as it does in sorted text, it is tried ever more seldom. */
+static void widen_to_texts(struct value_bounds *bounds, const struct slice *texts, size_t total) {
+    enum { WORTHWHILE_SKIP = 4 };
+    for (size_t done = 0, count = 1; done < total; done += count) {
+        size_t skipped = skip_inner_texts(bounds, texts, done, total) - done;
+        done += skipped;
+        count = MIN(skipped < WORTHWHILE_SKIP ? 2 * count : 1, total - done);
+        const void *values = texts + done;
+        WIDEN(struct slice, text, text_is_less);
+    }
 }
 
 void value_bounds_add(struct value_bounds *bounds, enum layout layout, const void *values, size_t count) {
@@ -55,7 +126,7 @@ void value_bounds_add(struct value_bounds *bounds, enum layout layout, const voi
     else if (layout == LAYOUT_WIDE)
         WIDEN(int128, wide, NUMBER_IS_LESS);
     else
-        WIDEN(struct slice, text, text_is_less);
+        widen_to_texts(bounds, values, count);
 }
 
 void value_bounds_merge(struct value_bounds *bounds, enum layout layout, const struct value_bounds *other) {

@@ -118,10 +118,14 @@ static struct typed_file *new_file(struct arena *arena, struct byte_sink *sink, 
     return file;
 }
 
+/* Returns their offset in the sink. */
+static uint64_t claim_bytes(struct typed_file *file, size_t size) {
+    file->size += size;
+    return file->size - size - file->tail_offset;
+}
+
 static int write_bytes(struct typed_file *file, const struct buffer *bytes, struct error *err) {
-    uint64_t offset = file->size - file->tail_offset;
-    file->size += bytes->size;
-    return file->sink->write(file->sink, offset, buffer_slice(bytes), err);
+    return file->sink->write(file->sink, claim_bytes(file, bytes->size), buffer_slice(bytes), err);
 }
 
 int typed_file_open(struct arena *arena, struct byte_sink *sink, struct typed_encoding *encoding,
@@ -239,14 +243,20 @@ static int encode_group(struct typed_encoding *encoding, struct group_encoder *e
     return code;
 }
 
+/* Lets go of the lock while it writes, so that other threads can queue their rows meanwhile. */
 static int write_encoded_locked(struct typed_file *file, struct error *err) {
     for (struct queued_group *group; (group = file->oldest) && group->encoded;) {
+        struct slice bytes = buffer_slice(group->encoded->bytes);
         file->oldest = group->next;
         if (file->encoding->methods->add_group)
             file->encoding->methods->add_group(file->state, group->description, file->size);
         if (file->rows != UNKNOWN_COUNT)
             file->rows += group->rows;
-        TRY(write_bytes(file, group->encoded->bytes, err));
+        uint64_t offset = claim_bytes(file, bytes.size);
+        pthread_mutex_unlock(&file->lock);
+        int code = file->sink->write(file->sink, offset, bytes, err);
+        pthread_mutex_lock(&file->lock);
+        TRY(code);
         return_encoder(file->encoding, group->encoded);
     }
     return 0;

@@ -66,8 +66,8 @@ void group_table_reserve(struct group_table *table, size_t extra) {
 /* Groups that have their places, and are written together. */
 struct new_groups {
     size_t count;
-    row_index rows[64];
-    char *places[64];
+    row_index rows[STRIP_ROWS];
+    char *places[STRIP_ROWS];
 };
 
 static void write_groups(struct new_groups *added, const struct store_lane *lane, const uint64_t *hashes) {

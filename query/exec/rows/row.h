@@ -99,6 +99,8 @@ static inline int row_check_size(size_t size, struct error *err) {
     return UNLIKELY(size > 2 * GIB) ? fail(err, EFBIG, "a row of %zu bytes is over the limit of 2 GiB", size) : 0;
 }
 
+/* So many rows stay in the nearest cache while they are written a column at a time. */
+enum { STRIP_ROWS = 64 };
 /* Writes the selected rows of the batch. It may overwrite ROW_SLACK bytes after each, so rows that are neighbours must
  * come in order, and their headers are to be written afterwards. */
 void row_source_write(const struct row_source *source, const row_index *indexes, size_t count, char *const *rows);

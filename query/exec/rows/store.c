@@ -4,10 +4,7 @@
 #include "codec/base/io.h"
 #include "query/exec/rows/spill_sweeper.h"
 
-enum {
-    MOST_PARTITION_BITS = 12,
-    STRIP_ROWS = 64, /* are written a column at a time, and stay in the nearest cache meanwhile */
-};
+enum { MOST_PARTITION_BITS = 12 };
 
 static size_t partition_count(const struct row_store *store) {
     return (size_t)1 << store->partition_bits;

@@ -42,7 +42,6 @@ static size_t find_rivals(const struct call *call, char *const *groups, size_t o
 }
 
 static int update(const struct call *call, char *const *groups, size_t offset) {
-    enum { STRIP_ROWS = 64 };
     if (!*call->state)
         *call->state = row_source_new(call->thread_arena, (struct row_shape *)call->function->prepared);
     struct row_source *source = *call->state;

@@ -3,6 +3,7 @@
 
 #include "codec/base/buffer.h"
 #include "codec/base/json.h"
+#include "codec/base/text.h"
 
 enum { MOST_VALUES = 128, LONGEST_DOCUMENT = 16 * KIB, LONGEST_PAUSE = 16 * KIB };
 
@@ -22,18 +23,10 @@ struct json_shape *json_shape_new(struct arena *arena) {
     return shape;
 }
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum { SANITIZING = true };
-#else
-enum { SANITIZING = false };
-#endif
-
-/* What follows the text can be read as it is while it lies in the same page, though a sanitizer would object. */
 static struct slice with_padding(struct arena *copies, struct slice text) {
-    enum { SMALLEST_PAGE = 4 * KIB };
     if (!text.size || text.size > LONGEST_DOCUMENT)
         return (struct slice){0};
-    if (!SANITIZING && ((uintptr_t)text.data + text.size - 1) % SMALLEST_PAGE < SMALLEST_PAGE - BUFFER_PADDING)
+    if (can_read_past(text_end(text), BUFFER_PADDING))
         return text;
     return (struct slice){.data = memcpy(arena_bytes(copies, text.size + BUFFER_PADDING), text.data, text.size),
                           .size = text.size};
@@ -48,12 +41,15 @@ void json_shape_find(struct json_shape *shape, const struct slice *documents, si
     arena_reset(shape->copies);
     for (size_t i = 0; i < count; i++)
         texts[i] = with_padding(shape->copies, documents[i]);
-    json_match_many(texts, count, shape->joints, shape->count, shape->wanted, found);
+    struct slice *values[shape->count];
+    for (size_t i = 0; i < shape->count; i++)
+        values[i] = i == shape->wanted ? found : NULL;
+    bool is_match[JSON_MANY];
+    json_match(texts, count, shape->joints, shape->count, values, is_match);
     size_t matches = 0;
     for (size_t i = 0; i < count; i++) {
-        matches += found[i].data != NULL;
-        if (found[i].data)
-            found[i].data = documents[i].data + (found[i].data - texts[i].data);
+        matches += is_match[i];
+        found[i].data = is_match[i] ? documents[i].data + (found[i].data - texts[i].data) : NULL;
     }
     shape->pause_left = shape->pause = 2 * matches > count ? 0 : MIN(2 * shape->pause + JSON_MANY, LONGEST_PAUSE);
     shape->count = shape->pause ? 0 : shape->count;
