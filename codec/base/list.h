@@ -20,9 +20,10 @@
 #define LIST_EACH(item, list)                                                                                          \
     for (__typeof__(*(list)->items) *item = (list)->items; item && item < (list)->items + (list)->count; item++)
 
+/* The new room is not zeroed, so a long list touches only the pages that it fills. */
 static inline void *list_grow(struct arena *arena, const void *items, size_t count, size_t *capacity, size_t size) {
     *capacity = MAX(count * 2, 4);
-    void *grown = arena_alloc(arena, array_size(*capacity, size));
+    void *grown = arena_alloc_raw(arena, array_size(*capacity, size));
     return count ? memcpy(grown, items, count * size) : grown;
 }
 

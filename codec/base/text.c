@@ -14,7 +14,7 @@ const char *text_find(struct slice text, struct slice wanted) {
     if (text.size < wanted.size)
         return NULL;
     size_t starts = text.size - wanted.size + 1;
-    if (starts < LANES) {
+    if (starts < LANES && !can_read_past(text.data, LANES + MIN(wanted.size, SHORT_WANTED))) {
         for (const char *at = text.data; at < text.data + starts; at++)
             if (at[0] == wanted.data[0] && bytes_equal(at, wanted.data, wanted.size))
                 return at;
@@ -25,10 +25,10 @@ const char *text_find(struct slice text, struct slice wanted) {
     for (size_t done = 0; wanted.size <= SHORT_WANTED; done += LANES) {
         if (done >= starts)
             return NULL;
-        const char *at = text.data + MIN(done, starts - LANES);
+        const char *at = text.data + MIN(done, MAX(starts, LANES) - LANES);
         __m128i both = _mm_and_si128(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), first),
                                      _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(at + wanted.size - 1)), last));
-        for (unsigned mask = _mm_movemask_epi8(both); mask; mask &= mask - 1)
+        for (unsigned mask = _mm_movemask_epi8(both) & ((1u << MIN(starts, LANES)) - 1); mask; mask &= mask - 1)
             if (bytes_equal(at + __builtin_ctz(mask), wanted.data, wanted.size))
                 return at + __builtin_ctz(mask);
     }

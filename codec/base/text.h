@@ -132,6 +132,19 @@ static inline bool text_take(struct slice *text, char byte) {
     return there;
 }
 
+/* A bit for each place that has the byte, in text of at most 64 bytes. */
+static ALWAYS_INLINE uint64_t text_places_of(struct slice text, char byte) {
+    const uint64_t GATHER_TOP_BITS = UINT64_C(0x0002040810204081);
+    uint64_t places = 0;
+    for (size_t at = 0; at < text.size; at += SHORT_TEXT) {
+        struct short_text words = short_text_load(text.data + at, MIN(text.size - at, SHORT_TEXT));
+        places |= (word_equal(words.low, byte) * GATHER_TOP_BITS >> 56 |
+                   word_equal(words.high, byte) * GATHER_TOP_BITS >> 56 << 8)
+                  << at;
+    }
+    return text.size < 64 ? places & ((UINT64_C(1) << text.size) - 1) : places;
+}
+
 /* Where `wanted` first occurs, or NULL. */
 const char *text_find(struct slice text, struct slice wanted);
 /* Writes two digits for each byte, and returns their end. */

@@ -1,10 +1,10 @@
-/* Turns a column's fields into a vector: a tight loop over plain_internal.h reads the usual spellings, and the general
- * parser reads the rest. */
+/* Turns a column's fields into a vector: a tight loop over codec/value/plain.h reads the usual spellings, and the
+ * general parser reads the rest. */
 #include "codec/base/base64.h"
 #include "codec/serde/internal.h"
-#include "codec/serde/plain_internal.h"
 #include "codec/serde/timestamp_formats.h"
 #include "codec/value/cast.h"
+#include "codec/value/plain.h"
 #include "codec/value/print.h"
 #include "codec/value/real.h"
 
@@ -174,7 +174,7 @@ static ALWAYS_INLINE bool quick_float(struct type_limits limits, struct slice te
 static ALWAYS_INLINE bool quick_date(struct type_limits limits, struct slice text, int64_t *out) {
     (void)limits;
     struct civil_date date;
-    if (text.size != 10 || !plain_civil_date(text.data, &date))
+    if (text.size != PLAIN_DATE_BYTES || !plain_civil_date(text.data, &date))
         return false;
     *out = date_from_civil(date);
     return true;
@@ -229,7 +229,7 @@ static ALWAYS_INLINE bool view_timestamp(struct type_limits limits, struct slice
     struct civil_time time;
     if (!plain_civil_time(text, &time))
         return false;
-    *out = (struct slice){text.data, time.nanos ? text.size : 19};
+    *out = (struct slice){text.data, time.nanos ? text.size : PLAIN_TIME_BYTES};
     while (time.nanos && out->data[out->size - 1] == '0')
         out->size--;
     return true;

@@ -83,6 +83,8 @@ static inline int32_t timestamp_nanos(int128 nanos) {
 }
 
 static inline int64_t timestamp_to_date(int128 nanos) {
+    if (nanos == (int64_t)nanos)
+        return floor_divide((int64_t)nanos, NANOS_PER_DAY);
     return floor_divide(timestamp_seconds(nanos), SECONDS_PER_DAY);
 }
 

@@ -395,6 +395,11 @@ static bool cast_quickly(const struct vector *from, struct vector *to, size_t ro
         memmove(to->data, from->data, rows * layout_width(source->layout));
         return true;
     }
+    if (source->kind == TYPE_TIMESTAMP && target->kind == TYPE_DATE) {
+        for (size_t i = 0; i < rows; i++)
+            to->integers[i] = timestamp_to_date(from->wides[i]);
+        return true;
+    }
     if (type_is_exact(source) && source->layout == LAYOUT_INT && target->kind == TYPE_DECIMAL)
         return scale_up_integers(from, to, rows);
     if (type_is_exact(source) && source->layout == LAYOUT_INT && target->kind == TYPE_DOUBLE)

@@ -69,8 +69,9 @@ static struct big divide_by_word(struct big dividend, uint64_t divisor, struct b
 
 static struct big big_divide(struct big dividend, struct big divisor, struct big *rest) {
     if (!dividend.high && !divisor.high) {
-        *rest = (struct big){.high = 0, .low = dividend.low % divisor.low};
-        return (struct big){.high = 0, .low = dividend.low / divisor.low};
+        uint128 quotient = dividend.low / divisor.low;
+        *rest = (struct big){.high = 0, .low = dividend.low - quotient * divisor.low};
+        return (struct big){.high = 0, .low = quotient};
     }
     if (!divisor.high && !(divisor.low >> 64))
         return divide_by_word(dividend, (uint64_t)divisor.low, rest);
@@ -142,9 +143,15 @@ bool decimal_multiply(int128 a, int a_scale, int128 b, int b_scale, int scale, i
 }
 
 bool decimal_divide(int128 a, int a_scale, int128 b, int b_scale, int scale, int128 *out) {
-    return b != 0 &&
-           finish_ratio((struct big){.high = 0, .low = magnitude(a)}, (struct big){.high = 0, .low = magnitude(b)},
-                        scale - a_scale + b_scale, (a < 0) != (b < 0), out);
+    int shift = scale - a_scale + b_scale;
+    int128 dividend;
+    if (b == 0)
+        return false;
+    if (shift >= 0 && shift <= DECIMAL_MAX_PRECISION && !__builtin_mul_overflow(a, powers_of_ten[shift], &dividend))
+        return finish((struct big){.high = 0, .low = (magnitude(dividend) + magnitude(b) / 2) / magnitude(b)},
+                      (a < 0) != (b < 0), out);
+    return finish_ratio((struct big){.high = 0, .low = magnitude(a)}, (struct big){.high = 0, .low = magnitude(b)},
+                        shift, (a < 0) != (b < 0), out);
 }
 
 bool decimal_remainder(int128 a, int a_scale, int128 b, int b_scale, int scale, int128 *out) {

@@ -6,6 +6,7 @@
 #include "codec/base/utf8.h"
 #include "codec/value/calendar.h"
 #include "codec/value/decimal.h"
+#include "codec/value/plain.h"
 #include "codec/value/real.h"
 #include "codec/value/time/zone.h"
 
@@ -249,7 +250,8 @@ static bool take_clock(struct slice *rest, struct civil_time *time) {
 
 bool parse_date(struct slice text, int64_t *out) {
     struct civil_date date;
-    if (!take_date(&text, &date) || text.size)
+    bool is_plain = text.size == PLAIN_DATE_BYTES && plain_civil_date(text.data, &date);
+    if (!is_plain && (!take_date(&text, &date) || text.size))
         return false;
     *out = date_from_civil(date);
     return true;
@@ -257,6 +259,13 @@ bool parse_date(struct slice text, int64_t *out) {
 
 bool parse_timestamp_prefix(struct slice *text, int128 *out) {
     struct civil_time time = {0};
+    /* With no fraction, the quick reader stays within the text. */
+    if (text->size == PLAIN_TIME_BYTES && plain_civil_time(*text, &time)) {
+        *text = slice_skip(*text, text->size);
+        *out = timestamp_from_civil(time);
+        return true;
+    }
+    time = (struct civil_time){0};
     if (!take_date(text, &time.date))
         return false;
     struct slice rest = *text;

@@ -1,6 +1,8 @@
 /* Compares, hashes and copies single values. */
 #include "codec/value/value.h"
 
+#include "codec/base/text.h"
+
 #include <math.h>
 #include <xxhash.h>
 
@@ -70,17 +72,28 @@ uint64_t value_hash(const struct type *type, const struct value *value) {
     return XXH3_64bits(&canonical, layout_width(type->layout));
 }
 
+/* In place, as a value that is written in parts and then moved whole stalls the processor. */
+static void copy_borrowed(struct arena *arena, const struct type *type, struct value *value) {
+    if (type->layout == LAYOUT_TEXT) {
+        char *bytes = arena_bytes(arena, value->text.size);
+        text_put(bytes, value->text);
+        value->text.data = bytes;
+        return;
+    }
+    size_t count = value->items.count;
+    struct value *items = arena_alloc_raw(arena, array_size(count, sizeof *items));
+    for (size_t i = 0; i < count; i++) {
+        const struct type *inner = item_type(type, i);
+        items[i] = value->items.values[i];
+        if (inner->layout >= LAYOUT_TEXT && !items[i].null)
+            copy_borrowed(arena, inner, &items[i]);
+    }
+    value->items.values = items;
+}
+
 struct value value_copy(struct arena *arena, const struct type *type, const struct value *value) {
     struct value copy = *value;
-    if (value->null)
-        return copy;
-    if (type->layout == LAYOUT_TEXT)
-        copy.text = arena_slice(arena, value->text);
-    if (type->layout == LAYOUT_NESTED) {
-        struct value *items = ARENA_ARRAY(arena, struct value, value->items.count);
-        for (size_t i = 0; i < value->items.count; i++)
-            items[i] = value_copy(arena, item_type(type, i), &value->items.values[i]);
-        copy.items.values = items;
-    }
+    if (!value->null && type->layout >= LAYOUT_TEXT)
+        copy_borrowed(arena, type, &copy);
     return copy;
 }

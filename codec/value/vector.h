@@ -76,16 +76,20 @@ static inline struct value vector_get(const struct vector *vector, size_t row) {
     return value;
 }
 
-static inline void vector_set(struct vector *vector, size_t row, struct value value) {
-    if (value.null)
+static inline void vector_set_from(struct vector *vector, size_t row, const struct value *value) {
+    if (value->null)
         vector_allow_nulls(vector);
-    vector->nulls[row] = value.null;
+    vector->nulls[row] = value->null;
     if (vector->type->layout == LAYOUT_BOOL)
-        vector->booleans[row] = value.boolean;
+        vector->booleans[row] = value->boolean;
     else if (vector->type->layout <= LAYOUT_REAL)
-        vector->integers[row] = value.integer;
+        vector->integers[row] = value->integer;
     else
-        vector->wides[row] = value.wide;
+        vector->wides[row] = value->wide;
+}
+
+static inline void vector_set(struct vector *vector, size_t row, struct value value) {
+    vector_set_from(vector, row, &value);
 }
 
 static inline void vector_set_null(struct vector *vector, size_t row) {

@@ -14,7 +14,7 @@ struct axis {
     int64_t first;                    /* the value at position 1, as NULL has position 0 */
     uint64_t length;                  /* without NULL */
     struct dictionary_builder *texts; /* NULL unless the key is text */
-    struct vector numbers;            /* of the batch's texts */
+    struct vector numbers;            /* of the batch's texts or booleans */
 };
 
 struct dense_keys {
@@ -61,17 +61,18 @@ struct dense_keys *dense_keys_new(struct arena *arena, struct reservation *reser
     return dense;
 }
 
-/* False unless every key is an integer or text. */
+/* False unless every key is an integer, a boolean or text. */
 static bool prepare_axes(struct dense_keys *dense, const struct batch *keys) {
     for (size_t i = 0; i < keys->column_count; i++)
-        if (keys->columns[i].type->layout != LAYOUT_INT && keys->columns[i].type->layout != LAYOUT_TEXT)
+        if (keys->columns[i].type->layout > LAYOUT_INT && keys->columns[i].type->layout != LAYOUT_TEXT)
             return false;
     for (size_t i = 0; i < keys->column_count; i++) {
         struct axis *axis = &dense->axes[i];
         dense->unknown_keys[i] = vector_new(dense->arena, keys->columns[i].type);
+        if (keys->columns[i].type->layout != LAYOUT_INT)
+            axis->numbers = vector_new(dense->arena, type_of(TYPE_INT));
         if (keys->columns[i].type->layout != LAYOUT_TEXT)
             continue;
-        axis->numbers = vector_new(dense->arena, type_of(TYPE_INT));
         axis->texts = dictionary_builder_new(dense->arena);
         axis->texts->copies = arena_child(dense->arena);
     }
@@ -92,9 +93,20 @@ VECTORISED static bool number_texts(struct axis *axis, const struct vector *key,
     int64_t *restrict numbers = axis->numbers.integers;
     for (size_t i = 0; i < rows; i++)
         numbers[i] = codes[is_one ? 0 : i];
+    return axis->texts->count <= MOST_TEXTS && axis->texts->text_bytes <= MOST_TEXTS * LONGEST_AVERAGE_TEXT;
+}
+
+/* False if the key does not suit an axis after all. */
+static bool number_key(struct axis *axis, const struct vector *key, size_t rows) {
     axis->numbers.nulls = key->nulls;
     axis->numbers.has_nulls = key->has_nulls;
-    return axis->texts->count <= MOST_TEXTS && axis->texts->text_bytes <= MOST_TEXTS * LONGEST_AVERAGE_TEXT;
+    for (size_t i = 0; key->type->layout == LAYOUT_BOOL && i < rows; i++)
+        axis->numbers.integers[i] = key->booleans[i];
+    return !axis->texts || number_texts(axis, key, rows);
+}
+
+static const struct vector *integers_of(const struct axis *axis, const struct vector *key) {
+    return key->type->layout == LAYOUT_INT ? key : &axis->numbers;
 }
 
 /* Adds an axis to each position. False if a value lies outside it. */
@@ -117,8 +129,8 @@ static bool place_rows(struct dense_keys *dense, const struct batch *keys) {
     memset(dense->positions, 0, keys->rows * sizeof *dense->positions);
     bool inside = true;
     for (size_t i = 0; i < keys->column_count; i++)
-        inside &= place_on_axis(&dense->axes[i], dense->axes[i].texts ? &dense->axes[i].numbers : &keys->columns[i],
-                                keys->rows, dense->positions);
+        inside &= place_on_axis(&dense->axes[i], integers_of(&dense->axes[i], &keys->columns[i]), keys->rows,
+                                dense->positions);
     return inside;
 }
 
@@ -158,7 +170,7 @@ static bool make_room(struct dense_keys *dense, const struct batch *keys) {
     dense_keys_clear(dense);
     double slots = 1;
     for (size_t i = 0; i < keys->column_count; i++) {
-        lengthen(&dense->axes[i], &keys->columns[i], keys->rows);
+        lengthen(&dense->axes[i], integers_of(&dense->axes[i], &keys->columns[i]), keys->rows);
         slots *= (double)dense->axes[i].length + 1;
     }
     size_t most = MIN(MOST_SLOTS, reservation_share(dense->reservation) / 64 / sizeof *dense->slots);
@@ -182,7 +194,7 @@ bool dense_keys_find(struct dense_keys *dense, const struct batch *keys, char **
     if (!dense->unknown_keys[0].type && !prepare_axes(dense, keys))
         return give_up(dense);
     for (size_t i = 0; i < keys->column_count; i++)
-        if (dense->axes[i].texts && !number_texts(&dense->axes[i], &keys->columns[i], keys->rows))
+        if (!number_key(&dense->axes[i], &keys->columns[i], keys->rows))
             return give_up(dense);
     if (!(dense->slots && place_rows(dense, keys)) && !make_room(dense, keys))
         return false;

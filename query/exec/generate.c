@@ -8,6 +8,11 @@ struct generator {
     struct lanes *lanes;
 };
 
+struct made_output {
+    struct vector *vector;
+    size_t position; /* among the function's values */
+};
+
 struct generator_lane {
     struct generator *generator;
     struct worker_thread *worker;
@@ -15,7 +20,10 @@ struct generator_lane {
     struct arena *arena, *scratch;
     void *state;
     struct vector *outputs;
-    size_t *generated, *inherited; /* for each output, its position in one of the two; SIZE_MAX in the other */
+    size_t *inherited; /* for each output, its position in the input, or SIZE_MAX */
+    struct {
+        LIST_OF(struct made_output);
+    } made;
     row_index sources[BATCH_ROWS]; /* the input row of each pending row */
     size_t pending, row, emitted;
 };
@@ -29,11 +37,12 @@ static void *make_lane(void *owner, struct arena *arena) {
                                     .arena = arena,
                                     .scratch = arena_child(arena),
                                     .outputs = ARENA_ARRAY(arena, struct vector, count),
-                                    .generated = ARENA_ARRAY(arena, size_t, count),
                                     .inherited = ARENA_ARRAY(arena, size_t, count)};
     for (size_t i = 0; i < count; i++) {
         lane->outputs[i] = vector_new(arena, plan->outputs.items[i]->type);
-        lane->generated[i] = variable_list_find(&plan->generate.variables, plan->outputs.items[i]);
+        size_t position = variable_list_find(&plan->generate.variables, plan->outputs.items[i]);
+        if (position != SIZE_MAX)
+            LIST_PUSH(arena, &lane->made, {.vector = &lane->outputs[i], .position = position});
         lane->inherited[i] = variable_list_find(&step_input(generator->step)->outputs, plan->outputs.items[i]);
     }
     return lane;
@@ -43,7 +52,7 @@ static int flush(struct generator_lane *lane, struct error *err) {
     const struct step *step = lane->generator->step;
     struct batch batch = {.columns = lane->outputs, .column_count = step->plan->outputs.count, .rows = lane->pending};
     for (size_t i = 0; i < batch.column_count && batch.rows; i++) {
-        if (lane->generated[i] != SIZE_MAX)
+        if (lane->inherited[i] == SIZE_MAX)
             continue;
         vector_gather(&lane->outputs[i], &lane->input->columns[lane->inherited[i]], lane->sources, batch.rows);
         lane->outputs[i].constant |= lane->sources[0] == lane->sources[batch.rows - 1];
@@ -60,9 +69,8 @@ static int flush(struct generator_lane *lane, struct error *err) {
 static int emit(void *receiver, const struct value *values, struct error *err) {
     struct generator_lane *lane = receiver;
     const struct step *step = lane->generator->step;
-    for (size_t i = 0; i < step->plan->outputs.count; i++)
-        if (lane->generated[i] != SIZE_MAX)
-            vector_set(&lane->outputs[i], lane->pending, values ? values[lane->generated[i]] : NULL_VALUE);
+    LIST_EACH (output, &lane->made)
+        vector_set_from(output->vector, lane->pending, values ? &values[output->position] : &NULL_VALUE);
     lane->sources[lane->pending++] = (row_index)lane->row;
     lane->emitted++;
     return lane->pending == step->execution->batch_rows ? flush(lane, err) : 0;

@@ -100,10 +100,14 @@ static int sample_table(void *context, size_t worker, size_t task, struct error 
     return 0;
 }
 
-static int prepare_scans(const struct planner *planner, struct plan_list roots, struct error *err) {
+static struct plan_list list_scans(const struct planner *planner, struct plan_list roots) {
     struct plan_list scans = {0};
     plan_list_scans(planner->arena, &(struct plan){.kind = PLAN_UNION_ALL, .inputs = roots}, &scans);
-    TRY(settle_scans(planner, scans, err));
+    return scans;
+}
+
+static int estimate_scans(const struct planner *planner, struct plan_list roots, struct error *err) {
+    struct plan_list scans = list_scans(planner, roots);
     if (scans.count < 2)
         return 0;
     bool is_remote = false;
@@ -128,7 +132,9 @@ int plan_optimise(const struct planner *planner, struct plan_list roots, const b
     drop_needless_sorts(planner, roots);
     push_filters(planner, roots);
     prune_columns(planner, roots);
-    TRY(prepare_scans(planner, roots, err));
+    TRY(settle_scans(planner, list_scans(planner, roots), err));
+    group_whole_partitions(planner, roots);
+    TRY(estimate_scans(planner, roots, err));
     order_joins(planner, roots);
     aggregate_early(planner, roots);
     rewrite_all(planner, roots, polish, (void *)planner);

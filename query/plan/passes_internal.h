@@ -14,6 +14,8 @@ void drop_needless_sorts(const struct planner *planner, struct plan_list roots);
 void push_filters(const struct planner *planner, struct plan_list roots);
 /* Prunes each SCAN's partitions, orders its filters, and finds its filter on statistics and its table's size. */
 MUST_CHECK int settle_scans(const struct planner *planner, struct plan_list scans, struct error *err);
+/* Turns a window over whole partitions of a large table into a join with their totals. */
+void group_whole_partitions(const struct planner *planner, struct plan_list roots);
 /* Sets is_key on the scans' columns. */
 void mark_key_columns(const struct planner *planner, struct plan_list roots);
 /* Estimates rows, orders joins, and chooses each join's build side and keys. */

@@ -158,8 +158,8 @@ struct window_plan {
     struct {
         LIST_OF(struct window_call);
     } calls;
-    /* If not 0, a filter above keeps only rows whose row_number() is at most this, and there is no other call; the
-     * engine may drop the rest early. */
+    /* If not 0, a filter above keeps only rows whose row_number(), rank() or dense_rank() is at most this, and there
+     * is no other call; the engine may drop the rest early. */
     uint64_t keep_first;
 };
 

@@ -95,7 +95,7 @@ static struct plan *push_window(struct pushing *pushing, struct plan *plan, stru
     struct window_plan *window = &plan->window;
     const struct window_call *call = &window->calls.items[0];
     if (window->calls.count == 1 && call->function->kind == FUNCTION_WINDOW &&
-        call->function->window == WINDOW_ROW_NUMBER) {
+        call->function->window <= WINDOW_DENSE_RANK) {
         struct value low = NULL_VALUE, high = NULL_VALUE;
         LIST_EACH (condition, &conditions)
             predicate_narrow(*condition, call->variable, &low, &high);

@@ -49,11 +49,6 @@ static bool is_plain_join(const struct plan *plan) {
            only_streams(plan->inputs.items[1], &nodes);
 }
 
-static bool is_volatile(const struct expr *expr, const void *unused) {
-    (void)unused;
-    return expr_is_volatile(expr);
-}
-
 static struct plan *inline_below(void *context, struct plan *plan) {
     struct sharing *sharing = context;
     if (plan->kind != PLAN_SHARED)
@@ -66,7 +61,7 @@ static struct plan *inline_below(void *context, struct plan *plan) {
         return plan_project(sharing->planner, input,
                             assignments_pairing(sharing->planner, &plan->outputs, &input->outputs));
     bool is_cheap = only_streams(input, &nodes) || (readers == 2 && !found->any_untested && is_plain_join(input));
-    if (readers == 1 || (is_cheap && !plan_any_expr(input, is_volatile, NULL)))
+    if (readers == 1 || (is_cheap && !plan_is_volatile(input)))
         return plan_clone(sharing->planner, input, &plan->outputs);
     return plan;
 }

@@ -414,6 +414,15 @@ static struct plan *clone(struct cloning *cloning, const struct plan *plan) {
     return copy;
 }
 
+static bool is_volatile(const struct expr *expr, const void *unused) {
+    (void)unused;
+    return expr_is_volatile(expr);
+}
+
+bool plan_is_volatile(struct plan *plan) {
+    return plan_any_expr(plan, is_volatile, NULL);
+}
+
 struct plan *plan_clone(const struct planner *planner, const struct plan *plan, const struct variable_list *outputs) {
     struct cloning cloning = {.planner = planner};
     for (size_t i = 0; outputs && i < outputs->count; i++)

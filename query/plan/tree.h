@@ -55,6 +55,8 @@ typedef void expr_visitor(void *context, const struct expr **expr);
 void plan_visit_exprs(struct plan *plan, expr_visitor *visit, void *context);
 /* Whether any expression in the tree passes the test. It does not look below SHARED. */
 bool plan_any_expr(struct plan *plan, bool (*test)(const struct expr *, const void *), const void *context);
+/* Whether running the tree twice could give other rows, as with rand(). */
+bool plan_is_volatile(struct plan *plan);
 /* Adds the variables that one node's expressions read. */
 void plan_collect_reads(const struct planner *planner, struct plan *plan, struct variable_list *reads);
 /* Adds the variables that the tree reads but does not make: those of an enclosing query. */

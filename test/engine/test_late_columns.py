@@ -17,6 +17,9 @@ QUERIES = [
     """SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY id % 999 ORDER BY price NULLS FIRST, id) n FROM {}) w
        WHERE n <= 3""",
     "SELECT * FROM (SELECT *, row_number() OVER (ORDER BY -id) n FROM {}) w WHERE n < 70",
+    "SELECT * FROM (SELECT *, rank() OVER (PARTITION BY part ORDER BY id % 900) n FROM {}) w WHERE n = 1",
+    "SELECT * FROM (SELECT *, dense_rank() OVER (PARTITION BY part ORDER BY id % 900) n FROM {}) w WHERE n < 4",
+    "SELECT * FROM (SELECT *, rank() OVER (ORDER BY id % 9000 DESC) n FROM {}) w WHERE n <= 20",
     f"SELECT {COLUMNS} FROM {{}} ORDER BY buyer NULLS LAST, id DESC LIMIT 50 OFFSET 1000",
 ]
 

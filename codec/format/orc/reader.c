@@ -51,13 +51,19 @@ void *orc_reader_new(struct arena *arena) {
     return reader;
 }
 
+/* The new items are zero. */
+static void *grown(struct arena *arena, const void *items, size_t old_count, size_t count, size_t size) {
+    void *copy = arena_alloc(arena, array_size(count, size));
+    return old_count ? memcpy(copy, items, old_count * size) : copy;
+}
+
 static void make_room_for_columns(struct orc_reader *reader, size_t count) {
-    while (reader->capacity < count) {
-        size_t old = reader->capacity;
-        reader->reading.columns =
-            list_grow(reader->arena, reader->reading.columns, old, &reader->capacity, sizeof(void *));
-        reader->cursors = list_grow(reader->arena, reader->cursors, old, &reader->capacity, sizeof *reader->cursors);
-    }
+    size_t old = reader->capacity;
+    if (count <= old)
+        return;
+    reader->capacity = MAX(count, 2 * old);
+    reader->reading.columns = grown(reader->arena, reader->reading.columns, old, reader->capacity, sizeof(void *));
+    reader->cursors = grown(reader->arena, reader->cursors, old, reader->capacity, sizeof *reader->cursors);
 }
 
 static struct orc_column_reader *column_reader_of(struct orc_reader *reader, uint32_t id) {

@@ -48,8 +48,8 @@ static void gather(void *restrict out, const void *restrict from, size_t width, 
         BY_WIDTH(width, EACH(i, count)((T *)out)[i] = ((const T *)from)[rows[first + i]]);
 }
 
-static void gather_entries(void *restrict out, const void *restrict entries, size_t width, const uint32_t *codes,
-                           const row_index *rows, size_t first, size_t count) {
+void gather_entries(void *restrict out, const void *restrict entries, size_t width, const uint32_t *codes,
+                    const row_index *rows, size_t first, size_t count) {
     if (rows)
         BY_WIDTH(width, EACH(i, count)((T *)out)[i] = ((const T *)entries)[codes[rows[first + i]]]);
     else

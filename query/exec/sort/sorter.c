@@ -106,7 +106,8 @@ static char **sort_entries(const struct sorter *sorter, struct sorter_lane *lane
             row_prefetch(entries[i + PREFETCH_ROWS].row);
         if (keep_first != NO_LIMIT && i)
             rank = text_equal(sorted_partition(shape, entries[i].row), sorted_partition(shape, entries[i - 1].row))
-                       ? rank + 1
+                       ? rank + !(sorter->request->keeps_peers && text_equal(sorted_order(shape, entries[i].row),
+                                                                             sorted_order(shape, entries[i - 1].row)))
                        : 0;
         rows[*kept] = entries[i].row;
         *kept += rank < keep_first;
@@ -155,7 +156,8 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker_threa
     }
     size_t held = store->rows, kept;
     char **rows = sort_entries(sorter, lane, 0, &kept);
-    if (kept && kept == sorter->request->keep_first && !sorter->request->partition_by.count) {
+    if (kept && kept == sorter->request->keep_first && !sorter->request->keeps_peers &&
+        !sorter->request->partition_by.count) {
         lane->threshold->size = 0;
         buffer_append(lane->threshold, sorted_key(shape, rows[kept - 1]));
     }

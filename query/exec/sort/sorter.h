@@ -37,6 +37,7 @@ struct sort_request {
     struct sort_key_list order_by;
     enum cut cut;
     uint64_t keep_first;      /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
+    bool keeps_peers;         /* rows with equal keys count as one for keep_first */
     struct expr_list columns; /* what the rows hold after their key */
     struct row_shape *shape;  /* sorted_shape of those */
     piece_function *take_piece;

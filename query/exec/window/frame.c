@@ -1,13 +1,17 @@
 /* Finds each row's partition, peers and window frame. */
 #include "query/exec/window/frame.h"
 
+enum { PREFETCH_ROWS = 16 };
+
 static ALWAYS_INLINE struct span run_from(const struct piece *piece, size_t start, size_t limit,
                                           struct slice (*key_of)(const struct row_shape *, const char *)) {
     struct slice key = key_of(piece->shape, piece->rows[start]);
     size_t end = start + 1, step = piece->file ? MIN(piece_rows_at_once(piece), BATCH_ROWS) : 0;
-    for (; end < limit && text_equal(key, key_of(piece->shape, piece->rows[end])); end++)
+    for (; end < limit && text_equal(key, key_of(piece->shape, piece->rows[end])); end++) {
+        row_prefetch(piece->rows[MIN(end + PREFETCH_ROWS, piece->count - 1)]);
         if (step && end % step == 0)
             piece_note_reading(piece, step);
+    }
     return (struct span){.start = start, .end = end};
 }
 

@@ -36,7 +36,7 @@ struct sliding {
         struct arena *items;
     } entering, leaving;
     struct vector *views;
-    struct vector one_result;
+    struct vector finished;
 
     size_t first, middle, end; /* the rows that the states cover */
     char *suffixes, *tail;
@@ -44,6 +44,7 @@ struct sliding {
     size_t leaves;
     struct distinct_counts seen;
     struct buffer *key;
+    char *row_states; /* for a batch of rows; NULL unless the call is a running total */
 };
 
 static struct gathered_args new_args(struct arena *arena, const struct window_call *call) {
@@ -63,6 +64,13 @@ static enum sliding_method moving_method(const struct aggregate_kernels *kernels
 static bool ignores_repeats(const struct bound_function *function) {
     return strcmp(function->name, "min") == 0 || strcmp(function->name, "max") == 0 ||
            strcmp(function->name, "collect_set") == 0;
+}
+
+/* For these, merging a row's own state gives just what adding the row does. */
+static bool is_running_total(const struct window_call *call) {
+    const char *name = call->function->name;
+    return call->start.kind == BOUND_UNBOUNDED && call->end.kind != BOUND_OFFSET && !call->distinct &&
+           (strcmp(name, "sum") == 0 || strcmp(name, "count") == 0 || strcmp(name, "avg") == 0);
 }
 
 struct sliding *sliding_new(struct arena *arena, const struct window_call *call, size_t first_arg) {
@@ -85,8 +93,10 @@ struct sliding *sliding_new(struct arena *arena, const struct window_call *call,
                               .entering = new_args(arena, call),
                               .leaving = new_args(arena, call),
                               .views = ARENA_ARRAY(arena, struct vector, call->args.count),
-                              .one_result = vector_new(arena, call->function->type),
+                              .finished = vector_new(arena, call->function->type),
                               .key = buffer_in(arena)};
+    if (is_running_total(call))
+        sliding.row_states = arena_alloc_raw(arena, BATCH_ROWS * sliding.state_size);
     return arena_copy(arena, &sliding, sizeof sliding);
 }
 
@@ -95,7 +105,7 @@ static struct call call_of(struct sliding *sliding, size_t rows, struct error *e
                          .args = sliding->views,
                          .arg_count = sliding->plan->args.count,
                          .rows = rows,
-                         .result = &sliding->one_result,
+                         .result = &sliding->finished,
                          .arena = sliding->contents,
                          .thread_arena = sliding->thread_arena,
                          .state = &sliding->kernel_state,
@@ -207,7 +217,7 @@ static int apply_rows(struct sliding *sliding, const struct piece *piece, struct
 
 /* Results that borrow from the states must outlive them until the batch has been consumed. */
 static void drop_states(struct sliding *sliding) {
-    bool borrowed = sliding->one_result.type->layout == LAYOUT_NESTED;
+    bool borrowed = sliding->finished.type->layout == LAYOUT_NESTED;
     if (borrowed && sliding->restarted_in_batch)
         return;
     struct arena *unused = sliding->earlier_contents;
@@ -268,11 +278,59 @@ static int aggregate_frame(struct sliding *sliding, const struct piece *piece, s
         TRY(sliding->kernels->merge(&call, &state, &suffix, 0));
         TRY(sliding->kernels->merge(&call, &state, &sliding->tail, 0));
     }
-    sliding->one_result.has_nulls = false;
+    sliding->finished.has_nulls = false;
     TRY(sliding->kernels->finish(&call, &state, 0));
-    *result = vector_get(&sliding->one_result, 0);
-    if (sliding->one_result.type->layout == LAYOUT_TEXT) /* min and max overwrite theirs in place */
+    *result = vector_get(&sliding->finished, 0);
+    if (sliding->finished.type->layout == LAYOUT_TEXT) /* min and max overwrite theirs in place */
         result->text = arena_slice(scratch, result->text);
+    return 0;
+}
+
+/* Gives each of the next rows a state, which takes in that of the row before unless a frame starts there. */
+static int chain_rows(struct sliding *sliding, const struct span *frames, size_t count, struct error *err) {
+    size_t first = sliding->end, rows = frames[count - 1].end - first, size = sliding->state_size, links = 0;
+    char *states[BATCH_ROWS], *earlier[BATCH_ROWS];
+    bool starts_frame[BATCH_ROWS] = {0};
+    memset(sliding->row_states, 0, rows * size);
+    for (size_t i = 0; i < rows; i++)
+        states[i] = sliding->row_states + i * size;
+    struct call call = call_of(sliding, rows, err);
+    TRY(sliding->kernels->update(&call, states, 0));
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].start >= first)
+            starts_frame[frames[i].start - first] = true;
+    for (size_t i = 0; i < rows; i++) {
+        states[links] = sliding->row_states + i * size;
+        earlier[links] = i ? states[links] - size : sliding->tail;
+        links += !starts_frame[i];
+    }
+    call.rows = links;
+    return sliding->kernels->merge(&call, states, earlier, 0);
+}
+
+/* Computes as many of the frames from `done` on as end within a batch of rows, with three calls for them all. */
+static int compute_running_totals(struct sliding *sliding, const struct piece *piece, const struct span *frames,
+                                  size_t total, size_t *done, struct vector *results, struct error *err) {
+    size_t first = sliding->end, count = 0;
+    frames += *done;
+    size_t viewed = view_args(sliding, &sliding->entering, piece, (struct span){.start = first, .end = piece->count});
+    char *states[BATCH_ROWS];
+    row_index rows[BATCH_ROWS];
+    for (; *done + count < total && frames[count].end <= first + viewed; count++) {
+        states[count] = sliding->row_states + (frames[count].end - 1 - first) * sliding->state_size;
+        rows[count] = (row_index)(*done + count);
+    }
+    if (!count)
+        return 0;
+    TRY(chain_rows(sliding, frames, count, err));
+    struct call call = call_of(sliding, count, err);
+    sliding->finished.has_nulls = false;
+    TRY(sliding->kernels->finish(&call, states, 0));
+    vector_scatter(results, &sliding->finished, rows, count);
+    memcpy(sliding->tail, states[count - 1], sliding->state_size);
+    sliding->first = sliding->middle = frames[count - 1].start;
+    sliding->end = frames[count - 1].end;
+    *done += count;
     return 0;
 }
 
@@ -283,11 +341,17 @@ int sliding_compute(struct sliding *sliding, const struct piece *piece, bool new
         sliding->entering.rows = sliding->leaving.rows = (struct span){0};
         TRY(restart(sliding, piece, frames[0], err));
     }
-    struct value result;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || frames[i].start != frames[i - 1].start || frames[i].end != frames[i - 1].end)
-            TRY(aggregate_frame(sliding, piece, frames[i], scratch, &result, err));
-        vector_set(results, i, result);
+    for (size_t i = 0; i < count;) {
+        size_t before = i;
+        if (sliding->row_states && frames[i].end > sliding->end)
+            TRY(compute_running_totals(sliding, piece, frames, count, &i, results, err));
+        if (i > before)
+            continue;
+        struct span frame = frames[i];
+        struct value result;
+        TRY(aggregate_frame(sliding, piece, frame, scratch, &result, err));
+        for (; i < count && frames[i].start == frame.start && frames[i].end == frame.end; i++)
+            vector_set_from(results, i, &result);
     }
     return 0;
 }

@@ -176,8 +176,9 @@ static int take_piece(void *context, struct worker_thread *worker, const struct 
         count = MIN(total - first, batch_rows);
         piece_note_reading(piece, count);
         arena_reset(lane->scratch);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count; i++)
             row_prefetch(rows[first + i]);
+        for (size_t i = 0; i < count; i++) {
             position_advance(&position, piece, first + i, windows->needs_peers);
             lane->positions[i] = position;
         }
@@ -258,7 +259,8 @@ int produce_window(const struct step *step, struct error *err) {
     const struct window_plan *plan = &step->plan->window;
     bool marked = false;
     TRY(plan->keep_first ? mark_kept_rows(step, &marked, err) : 0);
-    if (plan->keep_first == 1 && plan->partition_by.count)
+    bool keeps_peers = plan->keep_first && reads_peers(&plan->calls.items[0]);
+    if (plan->keep_first == 1 && plan->partition_by.count && !keeps_peers)
         return marked ? number_as_first(step, err) : produce_first_rows(step, err);
     struct windows windows = {.step = step,
                               .plan = plan,
@@ -267,6 +269,7 @@ int produce_window(const struct step *step, struct error *err) {
     struct sort_request request = {.partition_by = plan->partition_by,
                                    .order_by = plan->order_by,
                                    .keep_first = plan->keep_first ? plan->keep_first : NO_LIMIT,
+                                   .keeps_peers = keeps_peers,
                                    .take_piece = take_piece,
                                    .context = &windows};
     struct variable_list results = {0};

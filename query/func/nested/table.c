@@ -7,8 +7,12 @@ static int explode(const struct call *call, size_t row, emit_function *emit, voi
     struct items items = items_at(call, 0, row);
     size_t width = call->args[0].type->kind == TYPE_MAP ? 2 : 1;
     for (size_t i = 0; i < items.count; i += width) {
+        if (!call->function->variant) {
+            TRY(emit(receiver, &items.values[i], call->err));
+            continue;
+        }
         struct value numbered[] = {{.integer = (int64_t)(i / width)}, items.values[i], items.values[i + width - 1]};
-        TRY(emit(receiver, call->function->variant ? numbered : &items.values[i], call->err));
+        TRY(emit(receiver, numbered, call->err));
     }
     return 0;
 }

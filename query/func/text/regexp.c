@@ -166,8 +166,15 @@ static ALWAYS_INLINE int find_first_separator(const struct call *call, struct pa
     return pattern->match.data == text.data && !pattern->match.size ? find_next(call, pattern, text) : 0;
 }
 
+/* A member at a time, as moving a value that was just put together stalls the processor. */
+static ALWAYS_INLINE void set_text(struct value *value, struct slice text) {
+    value->text.data = text.data;
+    value->text.size = text.size;
+    value->null = false;
+}
+
 static ALWAYS_INLINE void append_value(struct buffer *values, struct slice text) {
-    *(struct value *)buffer_reserve(values, sizeof(struct value)) = text_value(text);
+    set_text((struct value *)buffer_reserve(values, sizeof(struct value)), text);
     values->size += sizeof(struct value);
 }
 
@@ -186,10 +193,29 @@ static int split_text(const struct call *call, struct pattern *pattern, struct s
     return 0;
 }
 
+/* The text is at most 64 bytes long. */
+static ALWAYS_INLINE struct items split_short_text(struct arena *arena, struct slice text, char separator) {
+    uint64_t places = text_places_of(text, separator);
+    size_t start = 0;
+    struct value *values = arena_alloc_raw(arena, (text.size + 1) * sizeof *values), *next = values;
+    for (; places; places &= places - 1) {
+        size_t end = (size_t)__builtin_ctzll(places);
+        set_text(next++, (struct slice){.data = text.data + start, .size = end - start});
+        start = end + 1;
+    }
+    set_text(next++, slice_skip(text, start));
+    arena_give_back(arena, (char *)next);
+    return (struct items){.values = values, .count = (size_t)(next - values)};
+}
+
 ROW_KERNEL(split) {
     struct pattern *pattern;
     struct items pieces;
     TRY(pattern_at(call, row, &pattern));
+    if (!pattern->regex && pattern->plain.size == 1 && text_at(call, 0, row).size <= 64) {
+        pieces = split_short_text(call->arena, text_at(call, 0, row), pattern->plain.data[0]);
+        return give_items(call, row, pieces.values, pieces.count);
+    }
     TRY(split_text(call, pattern, text_at(call, 0, row), &pieces));
     return give_items(call, row, arena_copy(call->arena, pieces.values, pieces.count * sizeof *pieces.values),
                       pieces.count);

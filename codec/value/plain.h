@@ -1,4 +1,4 @@
-/* Private to codec/serde: quick readers for numbers and dates in the forms that programs write. They read whole words,
+/* Quick readers for numbers and dates in the forms that programs write. They read whole words,
  * so 16 bytes after a field must be readable, and they return false for anything else, valid or not. */
 #pragma once
 
@@ -6,7 +6,7 @@
 #include "codec/value/calendar.h"
 #include "codec/value/decimal.h"
 
-enum { PLAIN_MAX_DIGITS = 19 };
+enum { PLAIN_MAX_DIGITS = 19, PLAIN_DATE_BYTES = 10, PLAIN_TIME_BYTES = 19 };
 
 /* Of a word from which '0' has been taken in each byte. Only its lowest set bit can be trusted. */
 static inline uint64_t plain_non_digits(uint64_t word) {
@@ -114,7 +114,7 @@ static ALWAYS_INLINE bool plain_civil_date(const char *text, struct civil_date *
 
 /* yyyy-mm-dd hh:mm:ss[.f...] */
 static ALWAYS_INLINE bool plain_civil_time(struct slice text, struct civil_time *out) {
-    if (text.size < 19 || !plain_civil_date(text.data, &out->date) || text.data[10] != ' ')
+    if (text.size < PLAIN_TIME_BYTES || !plain_civil_date(text.data, &out->date) || text.data[10] != ' ')
         return false;
     uint64_t clock = word_load(text.data + 11) ^ word_load("00:00:00"), pairs = plain_pairs(clock), nanos = 0;
     *out = (struct civil_time){.date = out->date,
@@ -124,7 +124,7 @@ static ALWAYS_INLINE bool plain_civil_time(struct slice text, struct civil_time 
     if ((plain_non_digits(clock) | (clock & UINT64_C(0x0000FF0000FF0000))) || out->hour > 23 || out->minute > 59 ||
         out->second > 59)
         return false;
-    if (text.size == 19)
+    if (text.size == PLAIN_TIME_BYTES)
         return true;
     size_t digits = text.size - 20;
     if (text.data[19] != '.' || digits - 1 >= 9 || !plain_append(text.data + 20, digits, &nanos))

@@ -1,0 +1,30 @@
+"""Totals over whole partitions and running totals take shortcuts that leave the answers as they are."""
+
+import pytest
+from engine.test_costs import check
+from engine.test_keys import engines  # noqa: F401
+
+ROWS = """(SELECT * FROM in_parquet UNION ALL SELECT * FROM in_orc UNION ALL SELECT * FROM in_text
+           UNION ALL SELECT * FROM in_text WHERE id % 2 = 0) u"""
+
+
+@pytest.mark.parametrize("keys", ["", "PARTITION BY town", "PARTITION BY buyer, part % 2", "PARTITION BY price"])
+@pytest.mark.parametrize("condition", ["1 = 1", "n > 20 AND id % 3 = 0"])
+def test_totals_of_whole_partitions_are_joined(engines, keys, condition):  # noqa: F811
+    calls = f"count(item) OVER ({keys}) n, sum(id) OVER ({keys}) s, max(price) OVER ({keys}) m"
+    check(engines, f"SELECT * FROM (SELECT id, {calls} FROM {ROWS}) w WHERE {condition}", in_plan="Group By")
+
+
+@pytest.mark.parametrize(
+    "window",
+    [
+        "PARTITION BY buyer ORDER BY id ROWS UNBOUNDED PRECEDING",
+        "PARTITION BY town ORDER BY id % 5000",
+        "PARTITION BY part ORDER BY id > 99, id % 3",
+        "ORDER BY id",
+        "PARTITION BY id % 40 ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+    ],
+)
+def test_running_totals_with_few_peers_or_many(engines, window):  # noqa: F811
+    calls = ", ".join(f"{call} OVER ({window})" for call in ["sum(price)", "count(item)", "sum(part)", "count(*)"])
+    check(engines, f"SELECT id, {calls} FROM in_parquet")
