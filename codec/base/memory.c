@@ -1,8 +1,12 @@
 /* calloc and realloc that end the process with a message when memory runs out. */
 #include "codec/base/memory.h"
 
+#include "codec/base/pages.h"
+
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void memory_exhausted(size_t wanted) {
@@ -24,9 +28,33 @@ void *memory_resize(void *block, size_t size) {
     return block;
 }
 
+enum { MOST_KEPT = 64 * MIB, HUGE_STRETCH = 30 * MIB };
+
+static atomic_bool is_plentiful;
+
+static void tune_malloc(size_t kept_bytes, size_t largest_kept_block) {
+    mallopt(M_MMAP_THRESHOLD, (int)largest_kept_block);
+    mallopt(M_TRIM_THRESHOLD, (int)kept_bytes);
+    mallopt(M_TOP_PAD, (int)kept_bytes / 4);
+}
+
 void memory_keep_freed(size_t bytes) {
-    enum { LARGEST_KEPT_BLOCK = 4 * MIB, MOST_KEPT = 64 * MIB };
-    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, (int)MIN(bytes, MOST_KEPT));
-    mallopt(M_TOP_PAD, (int)MIN(bytes, MOST_KEPT) / 4);
+    if (!is_plentiful)
+        tune_malloc(MIN(bytes, MOST_KEPT), 4 * MIB);
+}
+
+void memory_set_budget(size_t bytes_for_each_core) {
+    bool was_plentiful = atomic_exchange(&is_plentiful, bytes_for_each_core >= 8 * MOST_KEPT);
+    if (is_plentiful)
+        tune_malloc(MOST_KEPT, HUGE_STRETCH + MIB);
+    else if (was_plentiful)
+        memory_keep_freed(bytes_for_each_core / 8);
+}
+
+/* A block so large comes from the end of the thread's heap, and stays there once it is freed. */
+void memory_prefer_huge_pages(void) {
+    char *stretch = is_plentiful ? malloc(HUGE_STRETCH) : NULL;
+    if (stretch)
+        madvise(stretch + -(uintptr_t)stretch % HUGE_PAGE, HUGE_STRETCH - HUGE_PAGE, MADV_HUGEPAGE);
+    free(stretch);
 }

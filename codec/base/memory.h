@@ -12,3 +12,7 @@ void *memory_zeroed(size_t size) __attribute__((malloc, returns_nonnull));
 void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 /* Lets each thread keep up to so many freed bytes, rather than give them back and have the kernel clear them again. */
 void memory_keep_freed(size_t bytes);
+/* Where the budget is ample, memory is spent freely to spare page faults, which are a fifth of a short query's time. */
+void memory_set_budget(size_t bytes_for_each_core);
+/* For a thread that is about to work: if the budget is ample, its next megabytes from malloc come on huge pages. */
+void memory_prefer_huge_pages(void);

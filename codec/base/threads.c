@@ -63,6 +63,8 @@ int thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument)
 static void *take_tasks(void *argument) {
     struct pool_thread *self = argument;
     struct task_queue *queue = self->queue;
+    if (queue->task_count > 1)
+        memory_prefer_huge_pages();
     for (size_t task; (task = atomic_fetch_add(&queue->next_task, 1)) < queue->task_count;) {
         if (queue->run(queue->context, self->worker, task, &self->error)) {
             self->failed_task = task;

@@ -7,6 +7,7 @@ enum {
     USUAL_COMPRESSION = 3,
     MAX_SKIPPED_LINES = 1000, /* every split passes over them */
     LEAST_ROWS = 10000,       /* ORC's usual index stride, so that cuts fall where a reader can seek */
+    LEAST_ROW_WEIGHT = 16,    /* however well a row is encoded, the operators that it passes take time */
     MOST_CUTS = 4096          /* of one row group, whatever size the file claims for it */
 };
 
@@ -41,7 +42,9 @@ static void cut_by_parts(struct arena *arena, const struct file_metadata *metada
                          struct split_list *splits) {
     size_t first = splits->count;
     LIST_EACH (part, &metadata->parts) {
-        uint64_t weight = MIN(part->plain_bytes, sizes.largest * MOST_CUTS);
+        uint64_t weight =
+            MIN(MAX(part->plain_bytes, MIN(part->end - part->begin, sizes.usual / LEAST_ROW_WEIGHT) * LEAST_ROW_WEIGHT),
+                sizes.largest * MOST_CUTS);
         struct file_split *last = splits->count > first ? &splits->items[splits->count - 1] : NULL;
         if (last && last->weight + weight <= sizes.usual) {
             last->range.end = part->end;

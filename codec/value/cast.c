@@ -395,6 +395,11 @@ static bool cast_quickly(const struct vector *from, struct vector *to, size_t ro
         memmove(to->data, from->data, rows * layout_width(source->layout));
         return true;
     }
+    if (source->kind == TYPE_DATE && target->kind == TYPE_TIMESTAMP) {
+        for (size_t i = 0; i < rows; i++)
+            to->wides[i] = timestamp_from_date(from->integers[i]);
+        return true;
+    }
     if (source->kind == TYPE_TIMESTAMP && target->kind == TYPE_DATE) {
         for (size_t i = 0; i < rows; i++)
             to->integers[i] = timestamp_to_date(from->wides[i]);

@@ -1,4 +1,6 @@
 /* Runs one statement: parses it, gives it a snapshot or a transaction, commits, and logs it. */
+#include "codec/base/memory.h"
+#include "codec/base/threads.h"
 #include "codec/base/utf8.h"
 #include "codec/remote/remote.h"
 #include "query/parse/lexer.h"
@@ -280,7 +282,9 @@ int run_statement(struct session *session, struct arena *arena, struct slice tex
     }
     struct arena *remote_session = arena_child(arena);
     remote_enter_session(remote_session, &session->settings, &session->monitor);
-    remote_limit_memory(execute_memory_budget(&session->settings) / 4);
+    size_t budget = execute_memory_budget(&session->settings);
+    remote_limit_memory(budget / 4);
+    memory_set_budget(budget / threads_available());
     struct run *run = ARENA_NEW(arena, struct run);
     const char *shown = shown_text(arena, statement, text);
     struct statement_watch *watch = shown ? progress_watch(arena, session, operation_of(statement), shown) : NULL;

@@ -155,6 +155,13 @@ static bool all_pages_use_dictionary(const struct parquet_column_meta_data *chun
     return any;
 }
 
+static bool has_integer(const int64_t *integers, size_t count, int64_t wanted) {
+    size_t i = 0;
+    while (i < count && integers[i] != wanted)
+        i++;
+    return i < count;
+}
+
 static bool dictionary_may_hold(struct filter_test *test, const struct value *value) {
     struct chunk_reader *reader;
     struct error ignored;
@@ -164,6 +171,8 @@ static bool dictionary_may_hold(struct filter_test *test, const struct value *va
         return true;
     test->compares_left -= reader->dictionary.count;
     struct vector entries = {.type = reader->leaf->type, .data = reader->dictionary.entries->data};
+    if (entries.type->layout == LAYOUT_INT)
+        return has_integer(entries.integers, reader->dictionary.count, value->integer);
     for (size_t i = 0; i < reader->dictionary.count; i++) {
         struct value entry = vector_get(&entries, i);
         if (value_compare(entries.type, &entry, value) == 0)

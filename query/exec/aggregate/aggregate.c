@@ -10,8 +10,6 @@
 #include "query/exec/dense_keys.h"
 #include "query/exec/operators_internal.h"
 
-#include <stdlib.h>
-
 enum {
     PARTITION_BITS = 6,
     FEW_GROUPS = 4 * BATCH_ROWS, /* so few come out in the order of their keys, as they do from Hive */
@@ -246,26 +244,13 @@ static int add_overflow(struct aggregation_lane *lane, struct worker_thread *wor
     return 0;
 }
 
-static int compare_keys(const void *first, const void *second, void *context) {
-    const struct aggregation_lane *lane = context;
-    const struct row_shape *shape = lane->aggregation->groups->shape;
-    for (size_t key = 0; key < shape->key_count; key++) {
-        struct value a = row_get(shape, key, *(char *const *)first, lane->scratch);
-        struct value b = row_get(shape, key, *(char *const *)second, lane->scratch);
-        int order = value_compare(shape->fields[key].type, &a, &b);
-        if (order)
-            return order;
-    }
-    return 0;
-}
-
 static int put_out(struct aggregation_lane *lane, struct worker_thread *worker, struct error *err) {
     const struct aggregation *aggregation = lane->aggregation;
     const struct row_shape *shape = aggregation->groups->shape;
     char **groups = (char **)lane->merged->data;
     size_t total = lane->merged->size / sizeof *groups;
     if (!aggregation->merge_bits && total > 1)
-        qsort_r(groups, total, sizeof *groups, compare_keys, lane);
+        groups_sort(shape, groups, total);
     for (size_t first = 0, count; first < total; first += count) {
         count = MIN(total - first, aggregation->step->execution->batch_rows);
         arena_reset(lane->scratch);

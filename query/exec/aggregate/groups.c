@@ -3,6 +3,9 @@
 
 #include "codec/base/vectorised.h"
 #include "query/exec/rows/tagged_pointer.h"
+#include "query/exec/sort/key.h"
+
+#include <stdlib.h>
 
 enum { FIRST_CAPACITY = 4 * BATCH_ROWS };
 
@@ -173,4 +176,31 @@ char *group_table_adopt(struct group_table *table, const struct row_shape *shape
     table->slots[at] = tagged_make(tag, group);
     table->count++;
     return group;
+}
+
+struct keyed_group {
+    struct slice key;
+    char *group;
+};
+
+static int compare_keys(const void *first, const void *second) {
+    return slice_compare(((const struct keyed_group *)first)->key, ((const struct keyed_group *)second)->key);
+}
+
+void groups_sort(const struct row_shape *shape, char **groups, size_t count) {
+    struct arena arena = {0};
+    struct buffer *key = buffer_in(&arena);
+    struct keyed_group *keyed = ARENA_ARRAY(&arena, struct keyed_group, count);
+    for (size_t i = 0; i < count; i++) {
+        key->size = 0;
+        for (size_t column = 0; column < shape->key_count; column++) {
+            struct value value = row_get(shape, column, groups[i], &arena);
+            key_append(key, shape->fields[column].type, &value, false, true);
+        }
+        keyed[i] = (struct keyed_group){.key = arena_slice(&arena, buffer_slice(key)), .group = groups[i]};
+    }
+    qsort(keyed, count, sizeof *keyed, compare_keys);
+    for (size_t i = 0; i < count; i++)
+        groups[i] = keyed[i].group;
+    arena_free(&arena);
 }

@@ -28,3 +28,6 @@ static inline void group_table_prefetch(const struct group_table *table, uint64_
 
 /* Enters a group that was made for another table. If its keys are there already, returns that group instead. */
 char *group_table_adopt(struct group_table *table, const struct row_shape *shape, char *group);
+
+/* Orders a few groups by their keys, with NULL first. */
+void groups_sort(const struct row_shape *shape, char **groups, size_t count);
