@@ -2,6 +2,7 @@
 #include "query/expr/evaluate.h"
 
 #include "query/expr/evaluator_internal.h"
+#include "query/expr/memo.h"
 
 static size_t evaluated_args(const struct expr *expr) {
     return expr->kind == EXPR_IN ? 1 : expr->args.count;
@@ -17,14 +18,15 @@ static void prepare_in(struct evaluator *self) {
     }
 }
 
-struct evaluator *evaluator_new(struct arena *arena, struct arena *scratch, const struct expr *expr,
-                                const struct variable_list *inputs) {
+static struct evaluator *make_evaluator(struct arena *arena, struct arena *scratch, const struct expr *expr,
+                                        const struct variable_list *inputs, bool is_below_memo) {
     struct evaluator *self = ARENA_NEW(arena, struct evaluator);
     *self = (struct evaluator){.expr = expr, .arena = arena, .scratch = scratch};
+    self->memo = is_below_memo ? NULL : memo_new(arena, expr, inputs);
     size_t arg_count = evaluated_args(expr);
     self->args = ARENA_ARRAY(arena, struct evaluator *, arg_count);
     for (size_t i = 0; i < arg_count; i++)
-        self->args[i] = evaluator_new(arena, scratch, expr->args.items[i], inputs);
+        self->args[i] = make_evaluator(arena, scratch, expr->args.items[i], inputs, is_below_memo || self->memo);
     if (expr->kind == EXPR_VARIABLE) {
         self->column = variable_list_find(inputs, expr->variable);
         assert(self->column != SIZE_MAX);
@@ -36,6 +38,11 @@ struct evaluator *evaluator_new(struct arena *arena, struct arena *scratch, cons
         branches_prepare(self, inputs);
     }
     return self;
+}
+
+struct evaluator *evaluator_new(struct arena *arena, struct arena *scratch, const struct expr *expr,
+                                const struct variable_list *inputs) {
+    return make_evaluator(arena, scratch, expr, inputs, false);
 }
 
 void evaluator_limit_scratch(struct evaluator *self, const size_t *limit) {
@@ -173,8 +180,8 @@ static void test_membership(struct evaluator *self, const struct vector *values,
         found->nulls[i] = vector_is_null(values, i) || (self->in.has_null && !found->booleans[i]);
 }
 
-int evaluate(struct evaluator *self, const struct vector *columns, const row_index *rows, size_t count,
-             const struct vector **out, struct error *err) {
+static int compute(struct evaluator *self, const struct vector *columns, const row_index *rows, size_t count,
+                   const struct vector **out, struct error *err) {
     const struct expr *expr = self->expr;
     if (expr->kind == EXPR_VARIABLE && !rows) {
         *out = &columns[self->column];
@@ -210,6 +217,12 @@ int evaluate(struct evaluator *self, const struct vector *columns, const row_ind
         return 0;
     }
     return 0;
+}
+
+int evaluate(struct evaluator *self, const struct vector *columns, const row_index *rows, size_t count,
+             const struct vector **out, struct error *err) {
+    return self->memo ? memo_evaluate(self->memo, compute, self, columns, rows, count, out, err)
+                      : compute(self, columns, rows, count, out, err);
 }
 
 int evaluate_filter(struct evaluator *self, const struct vector *columns, const row_index *rows, size_t count,

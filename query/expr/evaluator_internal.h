@@ -9,6 +9,7 @@ struct evaluator {
     struct arena *arena, *scratch;
     const size_t *scratch_limit; /* may be NULL */
     struct evaluator **args;
+    struct memo *memo;    /* or NULL */
     struct vector result; /* allocated when first needed, as most branches of a long CASE may never be reached */
     union {
         size_t filled; /* CONSTANT: the rows of `result` that are set */

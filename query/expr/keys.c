@@ -18,10 +18,9 @@ static ALWAYS_INLINE uint64_t hash_one(const struct vector *key, enum layout lay
     }
 }
 
-bool is_one_text(const struct vector *key, size_t rows) {
+static bool have_one_address(const struct slice *texts, size_t rows) {
     enum { STEP = 16 };
-    const struct slice *texts = key->texts;
-    for (size_t first = 0; !key->constant && first < rows; first += STEP) {
+    for (size_t first = 0; first < rows; first += STEP) {
         uintptr_t differences = 0;
         for (size_t i = first, end = MIN(first + STEP, rows); i < end; i++)
             differences |= ((uintptr_t)texts[i].data ^ (uintptr_t)texts[0].data) | (texts[i].size ^ texts[0].size);
@@ -29,6 +28,25 @@ bool is_one_text(const struct vector *key, size_t rows) {
             return false;
     }
     return true;
+}
+
+static bool are_one_short_text(const struct slice *texts, size_t rows) {
+    size_t size = texts[0].size;
+    if (size > SHORT_TEXT || !text_equal(texts[0], texts[rows - 1]))
+        return false;
+    struct short_text first = short_text_load(texts[0].data, size);
+    for (size_t i = 1; i < rows; i++) {
+        if (texts[i].size != size)
+            return false;
+        struct short_text other = short_text_load(texts[i].data, size);
+        if ((other.low ^ first.low) | (other.high ^ first.high))
+            return false;
+    }
+    return true;
+}
+
+bool is_one_text(const struct vector *key, size_t rows) {
+    return key->constant || have_one_address(key->texts, rows) || are_one_short_text(key->texts, rows);
 }
 
 /* Each key's hash is added to a multiple of those before it, so that a constant key is hashed once. */

@@ -22,7 +22,8 @@ static ALWAYS_INLINE uint64_t hash_text(uint64_t seed, struct slice text) {
     return hash_word(seed + ((uint64_t)high ^ (uint64_t)(high >> 64)), words.low);
 }
 
-/* Whether every row borrows the very same text, as rows from one run of a dictionary do. */
+/* Whether every row has the same text, as in one run of a dictionary, or in a partition's file. It may miss long ones.
+ */
 bool is_one_text(const struct vector *key, size_t rows);
 /* One hash for each row of the key columns. A NULL hashes as the zero that it holds. */
 void hash_keys(const struct vector *keys, size_t key_count, size_t rows, uint64_t *hashes);

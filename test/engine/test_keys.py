@@ -108,3 +108,28 @@ def test_nan_is_the_greatest_extreme(warehouse):
 
 def test_few_selected_rows_of_a_large_dictionary(engines):
     check(engines, "SELECT id, buyer, price, part FROM in_parquet WHERE id % 1500 < 2")
+
+
+@pytest.mark.parametrize("storage", STORAGE)
+@pytest.mark.parametrize(
+    "value",
+    [
+        "upper(item)",
+        "coalesce(substr(item, 6), 'none')",
+        "CAST(substr(item, 6) AS INT) * 2",
+        "CASE WHEN item IS NULL THEN 0 WHEN item LIKE '%7' THEN NULL ELSE length(item) END",
+        "CASE WHEN id % 2 = 0 THEN replace(item, 'item', '') ELSE upper(note) END",
+    ],
+)
+def test_functions_of_texts_from_changing_dictionaries(engines, storage, value):
+    check(engines, f"SELECT {value}, count(*), sum(id) FROM in_{storage} WHERE price > 1 GROUP BY {value}")
+
+
+def test_booleans_as_keys(engines):
+    keys = "price > 9, town, buyer < 0"
+    rows = engines[0].rows(f"SELECT {keys}, count(*) FROM in_parquet GROUP BY {keys}")
+    truth = "CASE WHEN {0} THEN 'true' WHEN NOT {0} THEN 'false' END".format
+    expected = engines[1].execute(
+        f"SELECT {truth('price > 9')}, town, {truth('buyer < 0')}, count(*) FROM in_parquet GROUP BY 1, 2, 3"
+    )
+    assert sorted(rows) == as_text(expected)

@@ -12,7 +12,3 @@ MUST_CHECK int flat_column_codes(struct chunk_reader *reader, const row_index *r
 /* For an ARRAY, a MAP or a STRUCT. `wanted` says for each of the file's leaves whether to read it. */
 MUST_CHECK int nested_column_read(struct chunk_pool *pool, const struct parquet_node *column, const bool *wanted,
                                   const row_index *rows, size_t count, struct vector *out, struct error *err);
-
-/* Looks up `count` codes from `first` on, or those of the selected rows, among a dictionary's entries. */
-void gather_entries(void *restrict out, const void *restrict entries, size_t width, const uint32_t *codes,
-                    const row_index *rows, size_t first, size_t count);

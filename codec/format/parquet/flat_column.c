@@ -1,6 +1,7 @@
 /* Reads a column of a primitive type, in two steps. First each page that holds a selected row decodes its share of the
  * batch as cheaply as it can: to dictionary codes, to a pointer at plain values, or else to values. Then the selected
  * rows are gathered from those. */
+#include "codec/format/encoding/gather.h"
 #include "codec/format/encoding/spread.h"
 #include "codec/format/parquet/columns.h"
 #include "codec/format/parquet/convert.h"
@@ -20,41 +21,6 @@ struct page_span {
     size_t first_row, row_count;
     size_t first_selected, selected_count;
 };
-
-/* Runs the statement with T as an integer type of that width, which is 1, 4, 8 or 16. */
-#define BY_WIDTH(width, ...)                                                                                           \
-    do {                                                                                                               \
-        if ((width) == 8) {                                                                                            \
-            typedef uint64_t T __attribute__((aligned(1)));                                                            \
-            __VA_ARGS__;                                                                                               \
-        } else if ((width) == 16) {                                                                                    \
-            typedef char T __attribute__((vector_size(16), aligned(1)));                                               \
-            __VA_ARGS__;                                                                                               \
-        } else if ((width) == 4) {                                                                                     \
-            typedef uint32_t T __attribute__((aligned(1)));                                                            \
-            __VA_ARGS__;                                                                                               \
-        } else {                                                                                                       \
-            typedef uint8_t T;                                                                                         \
-            __VA_ARGS__;                                                                                               \
-        }                                                                                                              \
-    } while (0)
-#define EACH(i, count) _Pragma("GCC unroll 4") for (size_t i = 0; i < (count); i++)
-
-static void gather(void *restrict out, const void *restrict from, size_t width, const row_index *rows, size_t first,
-                   size_t count) {
-    if (!rows)
-        memcpy(out, (const char *)from + first * width, count * width);
-    else
-        BY_WIDTH(width, EACH(i, count)((T *)out)[i] = ((const T *)from)[rows[first + i]]);
-}
-
-void gather_entries(void *restrict out, const void *restrict entries, size_t width, const uint32_t *codes,
-                    const row_index *rows, size_t first, size_t count) {
-    if (rows)
-        BY_WIDTH(width, EACH(i, count)((T *)out)[i] = ((const T *)entries)[codes[rows[first + i]]]);
-    else
-        BY_WIDTH(width, EACH(i, count)((T *)out)[i] = ((const T *)entries)[codes[first + i]]);
-}
 
 /* Counts the values among the page's next entries. `nulls` is filled if there are fewer than `count`. */
 static int read_nulls(struct parquet_page *page, size_t count, uint8_t *nulls, size_t *present, struct error *err) {
@@ -158,9 +124,9 @@ static int gather_plain(struct chunk_reader *reader, const struct parquet_page *
     if (rows) {
         rows += span.first_selected;
         if (width <= 8)
-            EACH(i, count) memcpy(selected + i * width, plain + (rows[i] - span.first_row) * width, 8);
+            EACH_UNROLLED(i, count) memcpy(selected + i * width, plain + (rows[i] - span.first_row) * width, 8);
         else
-            EACH(i, count) memcpy(selected + i * width, plain + (rows[i] - span.first_row) * width, MAX_WIDTH);
+            EACH_UNROLLED(i, count) memcpy(selected + i * width, plain + (rows[i] - span.first_row) * width, MAX_WIDTH);
         plain = selected;
     }
     if (parquet_convert_fixed(reader->leaf, plain, count, out, reader->pool->batch_arena, err))
@@ -213,7 +179,7 @@ int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t 
         if (page->plain) {
             TRY(gather_plain(reader, page, span, rows, values, err));
         } else if (!parquet_uses_dictionary(page->encoding)) {
-            gather(values, column->values, width, rows, first, selected);
+            gather_values(values, column->values, width, rows, first, selected);
         } else if (needs_few_entries(reader, count)) {
             TRY(convert_entries(reader, page, span, rows, values, err));
         } else {
@@ -222,7 +188,7 @@ int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t 
         }
         if (page->has_nulls) {
             vector_allow_nulls(out);
-            gather(out->nulls + first, column->nulls, 1, rows, first, selected);
+            gather_values(out->nulls + first, column->nulls, 1, rows, first, selected);
         }
     }
     return 0;
@@ -242,7 +208,7 @@ int flat_column_codes(struct chunk_reader *reader, const row_index *rows, size_t
     for (size_t i = 0; i < reader->held; i++)
         TRY(enter_page(reader, reader->pages.items[i], rows, count, &span, err));
     if (rows)
-        gather(column->selected_codes, column->codes, sizeof(uint32_t), rows, 0, count);
+        gather_values(column->selected_codes, column->codes, sizeof(uint32_t), rows, 0, count);
     *out = (struct dictionary_codes){.codes = rows ? column->selected_codes : column->codes,
                                      .entries = reader->dictionary.entries->data,
                                      .entry_count = reader->dictionary.count,

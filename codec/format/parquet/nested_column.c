@@ -1,5 +1,6 @@
 /* Reads an ARRAY, a MAP or a STRUCT. Each wanted leaf decodes the batch's entries with their levels, and the values
  * are then put together from those, a node of the schema at a time. */
+#include "codec/format/encoding/gather.h"
 #include "codec/format/parquet/columns.h"
 
 /* Runs of levels let a small page stand for any number of elements. This is for all of a batch's leaves. */

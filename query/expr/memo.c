@@ -1,0 +1,147 @@
+/* Numbers a column's texts, and keeps the expression's result under each number. NULL has the number 0. */
+#include "query/expr/memo.h"
+
+#include "codec/base/threads.h"
+#include "codec/format/encoding/dictionary_builder.h"
+#include "codec/format/encoding/gather.h"
+
+#include <stdatomic.h>
+
+enum { LEAST_ROWS = 4 * BATCH_ROWS, MOST_TEXTS = 32 * KIB, MOST_BYTES = 2 * MIB, MOST_MEMOS_PER_CORE = 8 };
+enum result_state { RESULT_UNKNOWN, RESULT_AWAITED, RESULT_PRESENT, RESULT_NULL };
+
+struct memo {
+    struct arena *arena;
+    const struct type *type;
+    size_t column, rows_met;
+    bool has_given_up, has_nulls;
+    struct dictionary_builder *texts; /* NULL until enough rows have been met */
+    struct buffer *results, *states;  /* by number; the results are in the type's layout */
+    struct vector selected, out;
+};
+
+/* A query may have hundreds of expressions, and memos are not counted in its budget. */
+static atomic_size_t memos_in_use;
+
+static bool is_comparison(const struct expr *expr) {
+    return expr->kind == EXPR_CALL && (strchr("=<>!", expr->function->name[0]) || strstr(expr->function->name, "null"));
+}
+
+/* False unless it reads one variable at most. Sets *works if it does more than compare. */
+static bool find_variable(const struct expr *expr, const struct variable **variable, bool *works) {
+    if (expr->kind == EXPR_VARIABLE) {
+        *variable = *variable ?: expr->variable;
+        return *variable == expr->variable && expr->type->layout == LAYOUT_TEXT;
+    }
+    if (expr->kind == EXPR_CALL && expr->function->is_volatile)
+        return false;
+    *works |= (expr->kind == EXPR_CALL && !is_comparison(expr)) || expr->kind == EXPR_CAST || expr->kind == EXPR_CASE;
+    LIST_EACH (arg, &expr->args)
+        if (!find_variable(*arg, variable, works))
+            return false;
+    return true;
+}
+
+struct memo *memo_new(struct arena *arena, const struct expr *expr, const struct variable_list *inputs) {
+    const struct variable *variable = NULL;
+    bool works = false;
+    if (expr->type->layout == LAYOUT_NESTED || !find_variable(expr, &variable, &works) || !variable || !works)
+        return NULL;
+    struct memo memo = {.arena = arena, .type = expr->type, .column = variable_list_find(inputs, variable)};
+    return arena_copy(arena, &memo, sizeof memo);
+}
+
+static void release_memo(void *unused) {
+    (void)unused;
+    memos_in_use--;
+}
+
+static bool start(struct memo *memo, const struct type *column_type) {
+    arena_defer(memo->arena, release_memo, NULL);
+    if (++memos_in_use > MOST_MEMOS_PER_CORE * threads_available())
+        return false;
+    memo->texts = dictionary_builder_new(memo->arena);
+    memo->texts->copies = arena_child(memo->arena);
+    dictionary_builder_start(memo->texts, LAYOUT_TEXT);
+    memo->results = buffer_in(memo->arena);
+    memo->states = buffer_in(memo->arena);
+    memo->selected = vector_new(memo->arena, column_type);
+    memo->out = vector_new(memo->arena, memo->type);
+    memo->out.dictionary = memo->type->layout == LAYOUT_TEXT ? vector_new_dictionary() : 0;
+    return true;
+}
+
+static bool can_help(struct memo *memo, const struct vector *column, size_t count) {
+    if (memo->has_given_up || !column->dictionary || column->constant || (memo->rows_met += count) < LEAST_ROWS)
+        return false;
+    memo->has_given_up = memo->texts ? memo->texts->count > MOST_TEXTS || memo->texts->copies->reserved > MOST_BYTES
+                                     : !start(memo, column->type);
+    return !memo->has_given_up;
+}
+
+static void number_rows(struct memo *memo, const struct vector *column, const row_index *rows, size_t count,
+                        uint32_t *restrict numbers) {
+    if (rows) {
+        vector_gather(&memo->selected, column, rows, count);
+        memo->selected.dictionary = column->dictionary;
+        column = &memo->selected;
+    }
+    dictionary_builder_add_texts(memo->texts, column, count, numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = vector_is_null(column, i) ? 0 : numbers[i] + 1;
+    size_t added = memo->texts->count + 1 - memo->states->size, width = layout_width(memo->type->layout);
+    memset(buffer_reserve(memo->states, added), RESULT_UNKNOWN, added);
+    buffer_reserve(memo->results, added * width);
+    memo->states->size += added;
+    memo->results->size += added * width;
+}
+
+/* Lists one row for each number that has no result yet. */
+static size_t find_new_rows(struct memo *memo, const uint32_t *numbers, size_t count, row_index *found) {
+    char *states = memo->states->data;
+    size_t new_rows = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (UNLIKELY(states[numbers[i]] == RESULT_UNKNOWN)) {
+            states[numbers[i]] = RESULT_AWAITED;
+            found[new_rows++] = (row_index)i;
+        }
+    }
+    return new_rows;
+}
+
+static void keep_result(struct memo *memo, size_t number, struct value result) {
+    size_t width = layout_width(memo->type->layout);
+    result = value_copy(memo->texts->copies, memo->type, &result);
+    memcpy(memo->results->data + number * width, &result, width);
+    memo->states->data[number] = result.null ? RESULT_NULL : RESULT_PRESENT;
+    memo->has_nulls |= result.null;
+}
+
+static void look_up_results(struct memo *memo, const uint32_t *numbers, size_t count) {
+    struct vector *out = &memo->out;
+    gather_entries(out->data, memo->results->data, layout_width(memo->type->layout), numbers, NULL, 0, count);
+    out->has_nulls = memo->has_nulls;
+    for (size_t i = 0; memo->has_nulls && i < count; i++)
+        out->nulls[i] = memo->states->data[numbers[i]] == RESULT_NULL;
+}
+
+int memo_evaluate(struct memo *memo, evaluate_function *compute, struct evaluator *evaluator,
+                  const struct vector *columns, const row_index *rows, size_t count, const struct vector **out,
+                  struct error *err) {
+    if (!can_help(memo, &columns[memo->column], count))
+        return compute(evaluator, columns, rows, count, out, err);
+    uint32_t numbers[BATCH_ROWS];
+    row_index found[BATCH_ROWS], new_rows[BATCH_ROWS];
+    number_rows(memo, &columns[memo->column], rows, count, numbers);
+    size_t new_count = find_new_rows(memo, numbers, count, found);
+    for (size_t i = 0; i < new_count; i++)
+        new_rows[i] = rows ? rows[found[i]] : found[i];
+    int code = new_count ? compute(evaluator, columns, new_rows, new_count, out, err) : 0;
+    memo->has_given_up = code != 0; /* the batch may come again, in parts, while results are still awaited */
+    TRY(code);
+    for (size_t i = 0; i < new_count; i++)
+        keep_result(memo, numbers[found[i]], vector_get(*out, i));
+    look_up_results(memo, numbers, count);
+    *out = &memo->out;
+    return 0;
+}
