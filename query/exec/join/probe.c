@@ -189,19 +189,52 @@ static bool fills_gaps(const struct probe *probe) {
     return probe->rules->pairs && probe->rules->unmatched_left && !probe->residual && !probe->earlier_matches;
 }
 
+/* Follows all the chains one step at a time, so that no cache miss waits for another, until few are left. That spoils
+ * the order of the pairs, so it is only for a large table. */
+static int pair_by_levels(struct probe_lane *lane, bool *found, struct error *err) {
+    enum { FEW_CHAINS = 8 };
+    size_t batch_rows = lane->probe->step->execution->batch_rows, count = 0;
+    row_index going[BATCH_ROWS];
+    for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
+        going[count] = (row_index)left;
+        count += lane->chains[left] != NULL;
+    }
+    for (size_t next; count > FEW_CHAINS; count = next) {
+        next = 0;
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(lane->chains[going[i]]);
+        for (size_t i = 0; i < count; i++) {
+            size_t left = going[i];
+            struct join_row *right = lane->chains[left];
+            if (keys_match(lane, left, right)) {
+                found[left] = true;
+                TRY(add_pair(lane, left, right, batch_rows, err));
+            }
+            going[next] = (row_index)left;
+            next += (lane->chains[left] = right->next) != NULL;
+        }
+    }
+    return 0;
+}
+
+static bool is_large(const struct join_table *table) {
+    enum { CACHED_BUCKETS = 32 * KIB };
+    return table->bucket_count > CACHED_BUCKETS;
+}
+
 static int find_all_pairs(struct probe_lane *lane, struct error *err) {
     const struct probe *probe = lane->probe;
     size_t batch_rows = probe->step->execution->batch_rows;
-    bool fill_gaps = fills_gaps(probe);
+    bool fill_gaps = fills_gaps(probe), found[BATCH_ROWS] = {0};
+    TRY(is_large(probe->table) ? pair_by_levels(lane, found, err) : 0);
     for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
-        bool found = false;
         for (struct join_row *right = lane->chains[left]; right; right = right->next) {
             if (keys_match(lane, left, right)) {
-                found = true;
+                found[left] = true;
                 TRY(add_pair(lane, left, right, batch_rows, err));
             }
         }
-        if (fill_gaps && !found) {
+        if (fill_gaps && !found[left]) {
             lane->gaps = true;
             TRY(add_pair(lane, left, NULL, batch_rows, err));
         }
@@ -265,9 +298,7 @@ static int pair_with_chains(struct probe_lane *lane, struct error *err) {
 
 /* Fetches the chains' first rows a level at a time, so that the cache misses overlap. */
 static void prefetch_chains(const struct probe_lane *lane) {
-    enum { CACHED_BUCKETS = 32 * KIB, LEVELS = 4 };
-    if (lane->probe->table->bucket_count <= CACHED_BUCKETS)
-        return;
+    enum { LEVELS = 4 };
     const struct join_row *level[BATCH_ROWS], *const *from = (const struct join_row *const *)lane->chains;
     for (size_t depth = 0, count = lane->left->rows; depth < LEVELS && count; depth++, from = level) {
         size_t present = 0;
@@ -298,6 +329,12 @@ static void find_only_matches(struct probe_lane *lane, const struct batch *keys)
     static char no_match;
     char **matches = (char **)lane->chains;
     struct batch unknown = *keys;
+    if (!keys->column_count) { /* as for a scalar subquery */
+        find_heads(lane, &(struct batch){.rows = 1});
+        for (size_t i = 0, rows = keys->rows; i < rows; i++)
+            matches[i] = lane->heads[0];
+        return;
+    }
     if (!lane->dense && lane->probe->remembers_matches)
         lane->dense = dense_keys_new(lane->arena, lane->probe->table->reservation, keys->column_count);
     bool is_dense = lane->dense && dense_keys_find(lane->dense, keys, matches, &unknown);
@@ -328,10 +365,10 @@ static int search_table(struct probe_lane *lane, const struct batch *keys, struc
     }
     if (!table->has_repeats)
         return pair_with_chains(lane, err);
-    if (rules->pairs || lane->probe->residual)
-        prefetch_chains(lane);
     if (rules->pairs)
         return find_all_pairs(lane, err);
+    if (lane->probe->residual && is_large(table))
+        prefetch_chains(lane);
     return rules->matched_left || rules->unmatched_left ? find_first_matches(lane, err) : mark_right_rows(lane, err);
 }
 
