@@ -6,7 +6,6 @@
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 void memory_exhausted(size_t wanted) {
@@ -55,6 +54,6 @@ void memory_set_budget(size_t bytes_for_each_core) {
 void memory_prefer_huge_pages(void) {
     char *stretch = is_plentiful ? malloc(HUGE_STRETCH) : NULL;
     if (stretch)
-        madvise(stretch + -(uintptr_t)stretch % HUGE_PAGE, HUGE_STRETCH - HUGE_PAGE, MADV_HUGEPAGE);
+        pages_choose_kind(stretch, HUGE_STRETCH);
     free(stretch);
 }

@@ -14,5 +14,6 @@ void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 void memory_keep_freed(size_t bytes);
 /* Where the budget is ample, memory is spent freely to spare page faults, which are a fifth of a short query's time. */
 void memory_set_budget(size_t bytes_for_each_core);
-/* For a thread that is about to work: if the budget is ample, its next megabytes from malloc come on huge pages. */
+/* For a thread that is about to work: if the budget is ample, its next megabytes from malloc come on huge pages,
+ * unless those have proved slow to get. */
 void memory_prefer_huge_pages(void);

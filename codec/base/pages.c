@@ -82,6 +82,16 @@ void pages_unmap(void *pages, size_t size) {
     munmap(pages, roundup(size, HUGE_PAGE));
 }
 
+void pages_choose_kind(void *bytes, size_t size) {
+    struct page_range range = {.next = (char *)bytes + -(uintptr_t)bytes % HUGE_PAGE};
+    range.end = range.next + (size / HUGE_PAGE - 1) * HUGE_PAGE;
+    if (!huge_cost) {
+        advise(&range, true);
+        pages_touch(pages_take(&range));
+    }
+    advise(&range, huge_cost <= small_cost);
+}
+
 void pages_fill(void *bytes, size_t size) {
     size_t gap = -(uintptr_t)bytes % SMALL_PAGE;
     if (size >= gap + SMALL_PAGE)

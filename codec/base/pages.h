@@ -21,6 +21,8 @@ void pages_touch(struct page_range taken);
 void *pages_map(size_t size) __attribute__((returns_nonnull));
 void pages_unmap(void *pages, size_t size);
 
+/* Has the kernel use the quicker kind of page within any allocation, whose contents are lost. */
+void pages_choose_kind(void *bytes, size_t size);
 /* Gives memory at once to the whole pages of any allocation that is about to be used. A fault for each costs twice as
  * much. */
 void pages_fill(void *bytes, size_t size);

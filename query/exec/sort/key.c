@@ -173,7 +173,9 @@ void keys_append(char **ends, const struct vector *column, size_t rows, bool des
     buffer_free(&scratch);
 }
 
-void keys_append_places(char **ends, size_t rows, uint64_t morsel, uint64_t first) {
+void keys_append_places(char **ends, size_t rows, uint64_t morsel, struct row_counter *counter) {
+    uint64_t first = counter->morsel == morsel ? counter->rows : 0;
+    *counter = (struct row_counter){.morsel = morsel, .rows = first + rows};
     for (size_t i = 0; i < rows; i++)
         ends[i] = put_integer(put_integer(ends[i], (int64_t)morsel), (int64_t)(first + i));
 }

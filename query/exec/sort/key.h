@@ -12,8 +12,14 @@ void key_append(struct buffer *key, const struct type *type, const struct value 
 /* Points each of `starts` at room in the buffer for a key of that row's values and its place. */
 void keys_make_room(struct buffer *keys, const struct batch *values, char **starts);
 void keys_append(char **ends, const struct vector *column, size_t rows, bool descending, bool nulls_first);
-/* Appends what tells equal rows apart: the morsel, and a number that counts up from `first`. */
-void keys_append_places(char **ends, size_t rows, uint64_t morsel, uint64_t first);
+
+/* How many rows of its latest morsel a thread has met. */
+struct row_counter {
+    uint64_t morsel, rows;
+};
+
+/* Appends what tells equal rows apart: the morsel, and the row's number in it. */
+void keys_append_places(char **ends, size_t rows, uint64_t morsel, struct row_counter *counter);
 
 /* The text that a key starts with, borrowed from it where possible. Eight bytes past the key must be readable. */
 struct value key_first_text(struct arena *arena, struct slice key, bool descending);

@@ -51,7 +51,7 @@ struct sorter_lane {
     struct arena *arena;
     struct buffer *keys, *entries, *scratch;
     struct vector *vectors;
-    size_t morsel, rows_in_morsel;
+    struct row_counter counter;
     size_t trim_at;           /* rows held; SIZE_MAX once trimming has stopped paying */
     struct buffer *threshold; /* empty, or a key that keep_first rows already precede */
     struct run_block_list spilled;
@@ -91,6 +91,13 @@ static void add_entries(struct sorter_lane *lane, char *const *rows, size_t coun
     lane->entries->size += count * sizeof *entries;
 }
 
+static uint64_t next_rank(const struct sorter *sorter, const char *before, const char *row, uint64_t rank) {
+    const struct row_shape *shape = sorter->store->shape;
+    if (!text_equal(sorted_partition(shape, row), sorted_partition(shape, before)))
+        return 0;
+    return rank + !(sorter->request->keeps_peers && text_equal(sorted_order(shape, row), sorted_order(shape, before)));
+}
+
 /* Sorts and empties the lane's entries. Returns the rows that keep_first spares, which stay in its scratch space. */
 static char **sort_entries(const struct sorter *sorter, struct sorter_lane *lane, size_t shared, size_t *kept) {
     const struct row_shape *shape = sorter->store->shape;
@@ -105,10 +112,7 @@ static char **sort_entries(const struct sorter *sorter, struct sorter_lane *lane
         if (keep_first != NO_LIMIT && i + PREFETCH_ROWS < count)
             row_prefetch(entries[i + PREFETCH_ROWS].row);
         if (keep_first != NO_LIMIT && i)
-            rank = text_equal(sorted_partition(shape, entries[i].row), sorted_partition(shape, entries[i - 1].row))
-                       ? rank + !(sorter->request->keeps_peers && text_equal(sorted_order(shape, entries[i].row),
-                                                                             sorted_order(shape, entries[i - 1].row)))
-                       : 0;
+            rank = next_rank(sorter, entries[i - 1].row, entries[i].row, rank);
         rows[*kept] = entries[i].row;
         *kept += rank < keep_first;
     }
@@ -179,8 +183,8 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker_threa
 }
 
 /* Sets the batch's keys, and lists the rows that may be among the first. */
-static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane, const struct batch *values,
-                          struct sorted_header *headers, row_index *chosen) {
+static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane, size_t morsel,
+                          const struct batch *values, struct sorted_header *headers, row_index *chosen) {
     const struct sort_request *request = sorter->request;
     const struct vector *column = values->columns;
     size_t rows = values->rows, count = 0;
@@ -195,8 +199,7 @@ static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane,
         keys_append(ends, column++, rows, key->descending, key->nulls_first);
     for (size_t row = 0; row < rows; row++)
         headers[row].order_end = (uint32_t)(ends[row] - starts[row]);
-    keys_append_places(ends, rows, lane->morsel, lane->rows_in_morsel);
-    lane->rows_in_morsel += rows;
+    keys_append_places(ends, rows, morsel, &lane->counter);
     for (size_t row = 0; row < rows; row++) {
         struct slice key = slice_between(starts[row], ends[row]);
         if (lane->threshold->size && slice_compare(key, buffer_slice(lane->threshold)) > 0)
@@ -213,15 +216,11 @@ static int collect(struct consumer *consumer, struct worker_thread *worker, cons
     struct sorter *sorter = (struct sorter *)consumer;
     struct sorter_lane *lane = lane_of(sorter->lanes, worker);
     struct store_lane *store = store_lane_of(sorter->store, worker);
-    if (lane->morsel != worker->morsel)
-        lane->rows_in_morsel = 0;
-    lane->morsel = worker->morsel;
-
     struct batch values;
     struct sorted_header headers[BATCH_ROWS];
     row_index chosen[BATCH_ROWS];
     TRY(project_or_split(sorter->keys, worker, batch, &values, err));
-    size_t count = encode_keys(sorter, lane, &values, headers, chosen);
+    size_t count = encode_keys(sorter, lane, worker->morsel, &values, headers, chosen);
     if (!count)
         return 0;
     TRY(project_rows_or_split(sorter->columns, worker, batch, count < batch->rows ? chosen : NULL, count, &values,

@@ -18,7 +18,7 @@ struct first_rows {
 };
 
 struct first_rows_lane {
-    size_t morsel, rows_in_morsel;
+    struct row_counter counter;
     struct buffer *key_bytes;
     struct vector *grouped; /* the sort key, and then the inputs after the order's keys */
     struct row_reader *reader;
@@ -44,9 +44,6 @@ static int add_sort_keys(struct consumer *consumer, struct worker_thread *worker
     const struct sort_key_list *order = &first->plan->order_by;
     struct batch inputs;
     TRY(project_or_split(first->inputs, worker, batch, &inputs, err));
-    if (lane->morsel != worker->morsel)
-        lane->rows_in_morsel = 0;
-    lane->morsel = worker->morsel;
 
     size_t rows = batch->rows;
     char *starts[BATCH_ROWS], *ends[BATCH_ROWS];
@@ -55,8 +52,7 @@ static int add_sort_keys(struct consumer *consumer, struct worker_thread *worker
     memcpy(ends, starts, rows * sizeof *ends);
     for (size_t i = 0; i < order->count; i++)
         keys_append(ends, &inputs.columns[i], rows, order->items[i].descending, order->items[i].nulls_first);
-    keys_append_places(ends, rows, lane->morsel, lane->rows_in_morsel);
-    lane->rows_in_morsel += rows;
+    keys_append_places(ends, rows, worker->morsel, &lane->counter);
     for (size_t row = 0; row < rows; row++)
         lane->grouped[0].texts[row] = slice_between(starts[row], ends[row]);
     memcpy(lane->grouped + 1, inputs.columns + order->count, (first->grouped_count - 1) * sizeof *lane->grouped);
@@ -129,7 +125,8 @@ int produce_first_rows(const struct step *step, struct error *err) {
     LIST_PUSH(arena, &plan.outputs, call.variable);
     LIST_PUSH(arena, &plan.inputs, &input);
     struct step grouping = {.execution = step->execution, .plan = &plan, .next = &first.after, .arena = arena};
-    first.aggregation = aggregation_new(&grouping, call.args.count <= 2);
+    bool rows_are_narrow = call.args.count <= 2; /* a key and one column, as in the first of two passes */
+    first.aggregation = aggregation_new(&grouping, rows_are_narrow);
     TRY(produce(step->execution, step_input(step), &first.before, err));
     return aggregation_finish(first.aggregation, err);
 }
