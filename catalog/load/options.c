@@ -91,7 +91,7 @@ static int read_notation(struct arena *arena, const struct properties *given, st
     if (encoding && !charset_find(arena, encoding, &options->encoding))
         return fail(err, EINVAL, ENCODING_OPTION " \"%s\" is not a known character set", encoding);
     const struct slice *formats = properties_find(given, DATE_FORMATS_OPTION);
-    if (formats && timestamp_formats_compile(arena, *formats, &options->date_formats, err))
+    if (formats && timestamp_formats_compile(arena, *formats, short_years_of(options), &options->date_formats, err))
         return fail_within(err, DATE_FORMATS_OPTION);
     return 0;
 }

@@ -94,8 +94,8 @@ int pipeline_find_joined_files(const struct pipeline *pipeline, bool *found, str
         return fail(err, EINVAL,
                     "line %" PRIu64
                     ": it starts with a byte-order mark (U+FEFF), which may be where files were joined, or "
-                    "part of a value of column %s; to drop it, add a header line; to keep it, load CSV with a header "
-                    "and that value in quotes, as .all.csv has it",
+                    "part of a value of column %s; to drop it, pass the file through sed 's/^\\xEF\\xBB\\xBF//'; to "
+                    "keep it, load CSV with a header and that value in quotes, as .all.csv has it",
                     report->first_marked_line, pipeline->target->columns.items[0].name);
     return 0;
 }

@@ -22,6 +22,8 @@ struct file_scan {
     struct scan_splits splits;
     struct file_cursor *_Atomic cursors;
     struct read_ahead *ahead; /* NULL unless some file is remote */
+    uint64_t unreadable;
+    const struct data_file *first_unreadable;
 };
 
 /* A partition key's value, as its own type and as the STRING that a reader may ask for instead. */
@@ -249,32 +251,20 @@ static int codes(struct scan_cursor *base, size_t index, const row_index *rows, 
     return 0;
 }
 
-static void finish(struct table_scan *base) {
+static void finish(struct table_scan *base, bool is_last_pass) {
     struct file_scan *scan = (struct file_scan *)base;
-    uint64_t unreadable = 0;
-    const struct data_file *example = NULL;
     for (struct file_cursor *cursor = scan->cursors; cursor; cursor = cursor->next_cursor) {
         end_piece(cursor);
-        unreadable += cursor->unreadable;
-        if (cursor->first_unreadable && (!example || strcmp(cursor->first_unreadable->path, example->path) < 0))
-            example = cursor->first_unreadable;
+        scan->unreadable += cursor->unreadable;
+        const struct data_file *file = cursor->first_unreadable;
+        if (file && (!scan->first_unreadable || strcmp(file->path, scan->first_unreadable->path) < 0))
+            scan->first_unreadable = file;
     }
     scan->cursors = NULL;
-    if (example)
+    if (is_last_pass && scan->first_unreadable)
         monitor_notice(scan->request.monitor, "%" PRIu64 " unreadable %s in %s.%s read as NULL, first in \"%s\"",
-                       unreadable, unreadable == 1 ? "field" : "fields", scan->request.table->database,
-                       scan->request.table->name, example->path);
-}
-
-static bool is_cheap_to_repeat(const struct scan_splits *splits) {
-    LIST_EACH (piece, &splits->pieces) {
-        const struct file_layout *layout = &splits->layouts.items[piece->file->layout].file;
-        struct stored_file file = stored_file_describe(layout, piece->file->data);
-        if (!file_format_is_columnar(file.format) &&
-            !(stored_file_is_plain(&file) && serde_syntax(layout->serde)->kind == SERDE_DELIMITED))
-            return false;
-    }
-    return true;
+                       scan->unreadable, scan->unreadable == 1 ? "field" : "fields", scan->request.table->database,
+                       scan->request.table->name, scan->first_unreadable->path);
 }
 
 int file_scan_open_planned(struct arena *arena, const struct scan_request *request, const struct scan_splits *splits,
@@ -295,8 +285,7 @@ int file_scan_open_planned(struct arena *arena, const struct scan_request *reque
         scan->request.filter = NULL;
     scan->splits = *splits;
     scan->ahead = read_ahead_new(arena, &scan->splits, scan->wanted_data, scan->request.filter);
-    scan->base = (struct table_scan){
-        .methods = &methods, .splits = scan->splits.ends.count, .is_cheap_to_repeat = is_cheap_to_repeat(splits)};
+    scan->base = (struct table_scan){.methods = &methods, .splits = scan->splits.ends.count};
     *out = &scan->base;
     return 0;
 }

@@ -96,7 +96,8 @@ static int column(struct scan_cursor *base, size_t index, const row_index *rows,
     return 0;
 }
 
-static void finish(struct table_scan *scan) {
+static void finish(struct table_scan *scan, bool is_last_pass) {
+    (void)is_last_pass;
     (void)scan;
 }
 

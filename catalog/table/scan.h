@@ -7,6 +7,7 @@
 struct snapshot;
 struct table;
 struct partition;
+struct scan_listings;
 
 /* Columns are numbered as the table lists them: data columns, partition keys, then these. */
 enum virtual_column {
@@ -34,12 +35,15 @@ struct scan_request {
     const struct field_selection *const *wanted_fields;
     const struct filter *filter; /* on the data columns; a store may leave out rows that cannot pass it. May be NULL */
     const struct properties *settings; /* may be NULL */
+    struct scan_listings *listings;    /* may be NULL */
     struct monitor *monitor;           /* gets progress, and a notice that counts unreadable fields */
 };
 
 /* Whether it reads from S3 or HDFS. Its threads then mostly wait, so this many are worth having on any machine. */
 bool scan_is_remote(const struct scan_request *request);
 enum { REMOTE_SCAN_THREADS = 16 };
+/* Whether reading it a second time costs little more than the columns that are then asked for. */
+bool scan_is_cheap_to_repeat(const struct scan_request *request);
 
 /* Shared by threads. */
 struct table_scan;
@@ -47,10 +51,9 @@ MUST_CHECK int table_scan_open(struct arena *arena, const struct scan_request *r
                                struct error *err);
 /* A split is a few megabytes of rows where the format allows. Taken in order, they give the files' rows in order. */
 size_t table_scan_splits(const struct table_scan *scan);
-/* Whether reading it again costs little more than the columns that are then asked for. */
-bool table_scan_is_cheap_to_repeat(const struct table_scan *scan);
-/* Call once all cursors are done, before their arenas are freed: gives the notices. */
-void table_scan_finish(struct table_scan *scan);
+/* Call once all cursors are done, before their arenas are freed. Gives the notices, unless another pass is to follow.
+ */
+void table_scan_finish(struct table_scan *scan, bool is_last_pass);
 
 /* One per thread; it lives in the arena and is reused from split to split. */
 struct scan_cursor;

@@ -3,6 +3,7 @@
 
 #include "catalog/table/acid/current_files.h"
 #include "catalog/table/corrupt_files.h"
+#include "catalog/table/listings.h"
 #include "catalog/txn/snapshot.h"
 #include "codec/base/threads.h"
 #include "codec/format/split.h"
@@ -68,7 +69,7 @@ static int list_files(struct arena *arena, struct split_planner *planner, const 
     size_t layout;
     TRY(monitor_check(request->monitor, err));
     TRY(find_layout(arena, planner, storage_of(request->table, partition), &layout, err));
-    TRY(snapshot_files(request->snapshot, arena, request->table, partition, &files, err));
+    TRY(scan_list_files(arena, request, partition, &files, err));
     const struct file_layout *bound = &planner->splits->layouts.items[layout].file;
     struct file_list deletions = {0};
     const struct row_numbers *deleted;
@@ -170,6 +171,38 @@ bool scan_is_remote(const struct scan_request *request) {
         if (uri_is_remote(request->partitions[i]->directory))
             return true;
     return uri_is_remote(request->table->directory);
+}
+
+static bool are_cheap_to_reread(struct arena *arena, const struct scan_request *request,
+                                const struct partition *partition) {
+    struct file_layout layout;
+    struct file_list files = {0};
+    struct error ignored; /* the scan itself will meet it */
+    if (file_layout_open(arena, request->table, storage_of(request->table, partition), &layout, &ignored))
+        return false;
+    if (file_format_is_columnar(layout.format))
+        return true;
+    if (!layout.serde || serde_syntax(layout.serde)->kind != SERDE_DELIMITED ||
+        scan_list_files(arena, request, partition, &files, &ignored))
+        return false;
+    LIST_EACH (data, &files) {
+        struct stored_file file = stored_file_describe(&layout, data);
+        if (!stored_file_is_plain(&file))
+            return false;
+    }
+    return true;
+}
+
+/* The last partition stands for them all. */
+bool scan_is_cheap_to_repeat(const struct scan_request *request) {
+    bool has_keys = request->table->partition_keys.count;
+    if (!table_has_files(request->table) || scan_is_remote(request) || (has_keys && !request->partition_count))
+        return false;
+    struct arena arena = {0};
+    bool is_cheap =
+        are_cheap_to_reread(&arena, request, has_keys ? request->partitions[request->partition_count - 1] : NULL);
+    arena_free(&arena);
+    return is_cheap;
 }
 
 int scan_splits_plan(struct arena *arena, const struct scan_request *request, struct scan_splits *splits,

@@ -116,12 +116,8 @@ size_t table_scan_splits(const struct table_scan *scan) {
     return scan->splits;
 }
 
-bool table_scan_is_cheap_to_repeat(const struct table_scan *scan) {
-    return scan->is_cheap_to_repeat;
-}
-
-void table_scan_finish(struct table_scan *scan) {
-    scan->methods->finish(scan);
+void table_scan_finish(struct table_scan *scan, bool is_last_pass) {
+    scan->methods->finish(scan, is_last_pass);
 }
 
 struct scan_cursor *scan_cursor_new(struct arena *arena, struct table_scan *scan) {

@@ -54,7 +54,7 @@ const char *table_store_describe(struct arena *arena, const struct table *table)
 /* The rest is for stores themselves. A store's scan, cursor and writer each start with one of these structs. */
 
 struct scan_methods {
-    void (*finish)(struct table_scan *scan);
+    void (*finish)(struct table_scan *scan, bool is_last_pass);
     struct scan_cursor *(*new_cursor)(struct arena *arena, struct table_scan *scan);
     int (*start)(struct scan_cursor *cursor, size_t split, struct error *err);
     int (*next)(struct scan_cursor *cursor, size_t max_rows, size_t *rows, struct error *err);
@@ -68,7 +68,6 @@ struct scan_methods {
 struct table_scan {
     const struct scan_methods *methods;
     size_t splits;
-    bool is_cheap_to_repeat;
 };
 
 struct scan_cursor {

@@ -30,8 +30,8 @@ struct short_text {
     uint64_t low, high;
 };
 
-/* Whether so many bytes from `data` on can be read, however short the text there is, as they lie in the page of the
- * byte before. That spares a branch on its length. A sanitizer would object. */
+/* Whether reading so many bytes at `data` cannot fault, even past the end of the text there. That is so if they are in
+ * the same page as the byte before `data`. It spares a branch on the text's length. Sanitizers never allow it. */
 static ALWAYS_INLINE bool can_read_past(const char *data, size_t bytes) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     (void)data, (void)bytes;

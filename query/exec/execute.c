@@ -1,6 +1,7 @@
 /* Reads the engine's settings, runs each plan, and passes its rows to a sink. */
 #include "query/exec/execute.h"
 
+#include "catalog/table/listings.h"
 #include "codec/base/limits.h"
 #include "codec/base/memory.h"
 #include "codec/base/threads.h"
@@ -188,6 +189,7 @@ int execute_jobs(struct execute_job *jobs, size_t count, const struct execute_op
                                   .arena = &arena,
                                   .threads = limits.threads,
                                   .batch_rows = limits.batch_rows,
+                                  .listings = scan_listings_new(&arena),
                                   .budget = budget_new(&arena, limits.budget),
                                   .workers = ARENA_ARRAY(&arena, struct worker_thread, limits.threads)};
     for (size_t i = 0; i < execution.threads; i++)

@@ -24,6 +24,7 @@ struct execution {
     struct budget *budget;
     struct worker_thread *workers;
     struct spill_sweeper *sweeper;
+    struct scan_listings *listings;
     size_t morsels_done;
     struct runtime_filter *runtime_filters; /* of the joins that are being probed */
     struct marked_scan *marked_scans;       /* of the step that reads its input twice */

@@ -2,9 +2,10 @@
 #include "query/exec/late_columns.h"
 
 #include "query/exec/operators_internal.h"
-#include "query/plan/build.h"
+#include "query/plan/rereading.h"
+#include "query/plan/tree.h"
 
-enum { LEAST_ROWS = 32 * KIB, LEAST_ROWS_PER_SORTED_ROW = 16, TEXT_WEIGHT = 3 };
+enum { LEAST_ROWS_PER_SORTED_ROW = 16, TEXT_WEIGHT = 3 };
 
 struct marking {
     struct consumer consumer;
@@ -24,73 +25,60 @@ static double weight_of(const struct variable_list *columns) {
     return weight;
 }
 
-static bool add_scan(struct marking *marking, const struct plan *plan, const struct plan *copy) {
+static void add_scan(struct marking *marking, const struct plan *plan, const struct plan *copy) {
     struct marked_scan scan = {.first_pass = copy, .second_pass = plan, .earlier = marking->scans};
     marking->scans = arena_copy(marking->step->arena, &scan, sizeof scan);
     marking->rows += plan->estimated_rows;
     marking->repeated_weight += plan->estimated_rows * weight_of(&copy->outputs);
     marking->spared_weight += plan->estimated_rows * (weight_of(&plan->outputs) - weight_of(&copy->outputs));
-    return !scan_is_remote(&plan->scan.request);
 }
 
 static struct plan *narrow(struct marking *marking, const struct plan *plan, struct variable_list needed);
 
-static bool add_narrow_input(struct marking *marking, struct plan *copy, const struct plan *input,
-                             struct variable_list needed) {
-    LIST_PUSH(marking->step->arena, &copy->inputs, narrow(marking, input, needed));
-    return copy->inputs.items[copy->inputs.count - 1];
-}
-
-/* A volatile value would differ between the passes. */
-static bool narrow_project(struct marking *marking, const struct plan *plan, struct plan *copy) {
+static void narrow_project(struct marking *marking, const struct plan *plan, struct plan *copy) {
     struct arena *arena = marking->step->arena;
     struct variable_list reads = {0};
     copy->project = (struct assignment_list){0};
     LIST_EACH (assignment, &plan->project) {
-        if (expr_is_volatile(assignment->expr))
-            return false;
         if (!variable_list_has(&copy->outputs, assignment->variable))
             continue;
         LIST_PUSH(arena, &copy->project, *assignment);
         expr_collect_variables(arena, assignment->expr, &reads);
     }
     LIST_PUSH(arena, &copy->project, {.variable = marking->place, .expr = expr_variable(arena, marking->place)});
-    return add_narrow_input(marking, copy, plan->inputs.items[0], reads);
+    LIST_PUSH(arena, &copy->inputs, narrow(marking, plan->inputs.items[0], reads));
 }
 
-static bool narrow_union(struct marking *marking, const struct plan *plan, struct plan *copy,
+static void narrow_union(struct marking *marking, const struct plan *plan, struct plan *copy,
                          struct variable_list needed) {
+    struct arena *arena = marking->step->arena;
     LIST_EACH (input, &plan->inputs) {
         struct variable_list reads = {0};
         LIST_EACH (variable, &needed)
-            LIST_PUSH(marking->step->arena, &reads,
-                      (*input)->outputs.items[variable_list_find(&plan->outputs, *variable)]);
-        if (!add_narrow_input(marking, copy, *input, reads))
-            return false;
+            LIST_PUSH(arena, &reads, (*input)->outputs.items[variable_list_find(&plan->outputs, *variable)]);
+        LIST_PUSH(arena, &copy->inputs, narrow(marking, *input, reads));
     }
-    return true;
 }
 
-static struct plan *copy_node(struct arena *arena, const struct plan *plan) {
-    struct plan *copy = arena_copy(arena, plan, sizeof *plan);
+/* With no inputs yet. It gives these outputs, and then the place. */
+static struct plan *copy_node(const struct marking *marking, const struct plan *plan, struct variable_list outputs) {
+    struct plan *copy = arena_copy(marking->step->arena, plan, sizeof *plan);
     copy->inputs = (struct plan_list){0};
     copy->profile = NULL;
-    copy->outputs = (struct variable_list){0};
+    copy->outputs = (struct variable_list){.items = outputs.items, .count = outputs.count};
+    LIST_PUSH(marking->step->arena, &copy->outputs, marking->place);
     return copy;
 }
 
-/* A copy that gives the needed outputs and then the place. NULL unless all its rows come straight from local scans. */
 static struct plan *narrow(struct marking *marking, const struct plan *plan, struct variable_list needed) {
-    struct arena *arena = marking->step->arena;
-    struct plan *copy = copy_node(arena, plan);
-    LIST_EACH (variable, &needed)
-        LIST_PUSH(arena, &copy->outputs, *variable);
-    LIST_PUSH(arena, &copy->outputs, marking->place);
-    bool suits = plan->kind == PLAN_SCAN ? add_scan(marking, plan, copy)
-                 : plan->kind == PLAN_PROJECT
-                     ? narrow_project(marking, plan, copy)
-                     : plan->kind == PLAN_UNION_ALL && narrow_union(marking, plan, copy, needed);
-    return suits ? copy : NULL;
+    struct plan *copy = copy_node(marking, plan, needed);
+    if (plan->kind == PLAN_SCAN)
+        add_scan(marking, plan, copy);
+    else if (plan->kind == PLAN_PROJECT)
+        narrow_project(marking, plan, copy);
+    else
+        narrow_union(marking, plan, copy, needed);
+    return copy;
 }
 
 /* NULL if two passes cannot be made, or would not pay. */
@@ -98,6 +86,8 @@ static struct plan *plan_first_pass(struct marking *marking) {
     const struct step *step = marking->step;
     const struct plan *plan = step->plan;
     bool is_sort = plan->kind == PLAN_SORT;
+    if (!plan_suits_rereading(plan_input(plan)))
+        return NULL;
     struct expr_list keys = is_sort ? (struct expr_list){0} : plan->window.partition_by;
     keys.capacity = 0;
     LIST_EACH (key, is_sort ? &plan->sort.keys : &plan->window.order_by)
@@ -108,10 +98,9 @@ static struct plan *plan_first_pass(struct marking *marking) {
             return NULL;
         expr_collect_variables(step->arena, *key, &reads);
     }
-    struct plan *copy = copy_node(step->arena, plan);
-    LIST_PUSH(step->arena, &copy->outputs, marking->place);
-    bool pays = add_narrow_input(marking, copy, step_input(step), reads) && marking->rows >= LEAST_ROWS &&
-                marking->spared_weight >= marking->repeated_weight &&
+    struct plan *copy = copy_node(marking, plan, (struct variable_list){0});
+    LIST_PUSH(step->arena, &copy->inputs, narrow(marking, plan_input(plan), reads));
+    bool pays = marking->spared_weight >= marking->repeated_weight &&
                 (!is_sort || marking->rows / LEAST_ROWS_PER_SORTED_ROW >= (double)plan->sort.keep_first);
     return pays ? copy : NULL;
 }
@@ -134,14 +123,12 @@ static void forget_marks(void *resource) {
     marking->step->execution->marked_scans = NULL;
 }
 
-static int open_scans(struct marking *marking, bool *are_cheap, struct error *err) {
+static int open_scans(struct marking *marking, struct error *err) {
     const struct step *step = marking->step;
     struct reservation *reservation = reservation_new(step->arena, step->execution->budget);
-    *are_cheap = true;
-    for (struct marked_scan *scan = marking->scans; scan && *are_cheap; scan = scan->earlier) {
+    for (struct marked_scan *scan = marking->scans; scan; scan = scan->earlier) {
         TRY(scan_open(&(struct step){.execution = step->execution, .plan = scan->second_pass, .arena = step->arena},
                       &scan->opened, err));
-        *are_cheap = table_scan_is_cheap_to_repeat(scan->opened);
         scan->first_split = marking->splits.count;
         for (size_t i = 0; i < table_scan_splits(scan->opened); i++)
             LIST_PUSH(step->arena, &marking->splits, {.reservation = reservation});
@@ -153,16 +140,17 @@ static int open_scans(struct marking *marking, bool *are_cheap, struct error *er
 
 int mark_kept_rows(const struct step *step, bool *marked, struct error *err) {
     *marked = false;
-    if (step->execution->marked_scans) /* this is the first pass itself */
+    if (step->execution->marked_scans) /* the step is the copy that makes a first pass */
         return 0;
     struct marking *marking = ARENA_NEW(step->arena, struct marking);
     *marking = (struct marking){.consumer = {.push = mark_rows},
                                 .step = step,
                                 .place = variable_new(step->arena, "_place", type_of(TYPE_BIGINT))};
     const struct plan *first_pass = plan_first_pass(marking);
-    TRY(first_pass ? open_scans(marking, marked, err) : 0);
-    if (!*marked)
+    if (!first_pass)
         return 0;
+    TRY(open_scans(marking, err));
+    *marked = true;
     step->execution->marked_scans = marking->scans;
     arena_defer(step->arena, forget_marks, marking);
     return produce(step->execution, first_pass, &marking->consumer, err);

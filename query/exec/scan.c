@@ -280,6 +280,7 @@ int scan_open(const struct step *scan, struct table_scan **out, struct error *er
     request.wanted = wanted;
     request.settings = scan->execution->options->settings;
     request.monitor = scan->execution->options->monitor;
+    request.listings = scan->execution->listings;
     runtime_filters_narrow(scan, &request);
     return table_scan_open(scan->arena, &request, out, err);
 }
@@ -312,6 +313,6 @@ int produce_scan(const struct step *step, struct error *err) {
     int code = run_morsels(step->execution, table_scan_splits(scanner.scan),
                            is_second_pass ? scan_marked_rows : scan_split, &scanner, step->next, err);
     if (!code || code == ENOUGH_ROWS)
-        table_scan_finish(scanner.scan);
+        table_scan_finish(scanner.scan, !is_first_pass);
     return code;
 }

@@ -24,7 +24,8 @@ struct memo {
 static atomic_size_t memos_in_use;
 
 static bool is_comparison(const struct expr *expr) {
-    return expr->kind == EXPR_CALL && (strchr("=<>!", expr->function->name[0]) || strstr(expr->function->name, "null"));
+    const char *name = expr->function->name;
+    return strchr("=<>!", name[0]) || strcmp(name, "isnull") == 0 || strcmp(name, "isnotnull") == 0;
 }
 
 /* False unless it reads one variable at most. Sets *works if it does more than compare. */

@@ -78,7 +78,7 @@ struct aggregate_kernels {
 typedef int emit_function(void *receiver, const struct value *values, struct error *err);
 
 enum window_kind {
-    WINDOW_ROW_NUMBER,
+    WINDOW_ROW_NUMBER, /* code tests for the first three, and the first six, by their order */
     WINDOW_RANK,
     WINDOW_DENSE_RANK,
     WINDOW_PERCENT_RANK,

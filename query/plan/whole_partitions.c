@@ -1,26 +1,15 @@
 /* Plans a total over each whole partition of a large table, such as sum(x) OVER (PARTITION BY k), as a join with a
- * GROUP BY. Scanning twice costs less than storing and sorting the rows. */
-#include "catalog/meta/model.h"
+ * GROUP BY. A cheap second scan costs less than storing and sorting the rows. */
+#include "query/plan/estimate.h"
 #include "query/plan/passes_internal.h"
 #include "query/plan/predicate.h"
+#include "query/plan/rereading.h"
 
-enum { LEAST_ROWS = 64 * KIB };
+enum { MOST_REPEATED_COST = 16 }; /* of one expression, in the units of estimate_cost */
 
-/* How many rows it scans; or 0 unless it does no more than scan local files and compute from each row. */
-static double scanned_rows(const struct plan *plan) {
-    if (plan->kind == PLAN_SCAN)
-        return table_has_files(plan->scan.request.table) && !scan_is_remote(&plan->scan.request) ? plan->scan.table_rows
-                                                                                                 : 0;
-    if (plan->kind != PLAN_PROJECT && plan->kind != PLAN_FILTER && plan->kind != PLAN_UNION_ALL)
-        return 0;
-    double total = 0;
-    LIST_EACH (input, &plan->inputs) {
-        double rows = scanned_rows(*input);
-        if (rows == 0)
-            return 0;
-        total += rows;
-    }
-    return total;
+static bool is_unfit_to_repeat(const struct expr *expr, const void *unused) {
+    (void)unused;
+    return expr_is_volatile(expr) || estimate_cost(expr) > MOST_REPEATED_COST;
 }
 
 static bool suits_grouping(struct plan *plan) {
@@ -34,7 +23,8 @@ static bool suits_grouping(struct plan *plan) {
     LIST_EACH (key, &plan->window.partition_by)
         if ((*key)->type->layout == LAYOUT_NESTED)
             return false;
-    return !plan->window.order_by.count && scanned_rows(plan_input(plan)) >= LEAST_ROWS && !plan_is_volatile(plan);
+    return !plan->window.order_by.count && !plan_any_expr(plan, is_unfit_to_repeat, NULL) &&
+           plan_suits_rereading(plan_input(plan));
 }
 
 static struct plan *group_and_join(const struct planner *planner, const struct plan *plan) {

@@ -5,6 +5,7 @@ import re
 import pytest
 from engine.test_costs import as_text
 from engine.test_keys import STORAGE, engines  # noqa: F401
+from harness import HIVEFS, run
 
 COLUMNS = "id, part, town, item, buyer, price, note"
 SOURCES = [
@@ -50,3 +51,11 @@ def test_of_equal_rows_the_first_is_kept(engines):  # noqa: F811
 def test_a_random_key_is_computed_once(engines):  # noqa: F811
     drawn = f"SELECT rand() r, * FROM {SOURCES[0].format('parquet')}"
     assert all(float(row[0]) < 0.01 for row in engines[0].rows(f"SELECT * FROM ({drawn}) d ORDER BY r LIMIT 20"))
+
+
+def test_unreadable_fields_get_one_notice(tmp_path):
+    (tmp_path / "rows").mkdir()
+    (tmp_path / "rows" / "all").write_text("".join(f"{i % 999 or 'x'}\1some text\1more\n" for i in range(90_000)))
+    create = f"CREATE EXTERNAL TABLE t (n INT, a STRING, b STRING) LOCATION '{tmp_path / 'rows'}';"
+    done = run(HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", create + "SELECT * FROM t ORDER BY n DESC LIMIT 2")
+    assert done.stderr.count("unreadable fields") == 1

@@ -220,6 +220,18 @@ def test_two_digit_years_that_could_be_in_either_century_need_the_first_year(loa
     assert rows == [("1963-05-31",), ("1930-01-01",), ("2029-01-31",), ("2063-01-01",)]
 
 
+def test_a_pattern_reads_two_digit_years_by_the_same_rule(loads):
+    pattern = "SET hivefs.load.date.formats=yy_MM_dd;"
+    assert loads.rows("1,a,1,85_02_15\n", "SELECT sold FROM t", before=pattern) == [("1985-02-15",)]
+    since_1930 = f"TRUNCATE TABLE t; {pattern} SET hivefs.load.date.first.year=1930;"
+    assert loads.rows("1,a,1,63_01_31\n", "SELECT sold FROM t", before=since_1930) == [("1963-01-31",)]
+
+
+def test_a_stray_quote_does_not_hide_a_joined_files_mark(loads):
+    rows = loads.rows('item\tn\ntv 5"\t1\n\ufeffb\t2\n', table="(item STRING, n INT)")
+    assert rows == [('tv 5"', "1"), ("b", "2")]
+
+
 def test_notices_say_what_was_dropped(loads):
     notices = loads.notices("Report\nid,item,price,sold,remark\n1,a,1,2024/01/31,x\n\n")
     for part in ["1 line of title", "lacks: remark", "1 blank row", "rewrote 1 value"]:

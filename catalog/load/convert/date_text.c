@@ -6,9 +6,6 @@
 
 #include <ctype.h>
 
-/* Spreadsheets, Java and POSIX start the century of two-digit years in different places. */
-enum { FIRST_SHORT_YEAR = 1969, LAST_CERTAIN_SHORT_YEAR = 2039 };
-
 /* A run of digits, or the name of a month. */
 struct date_part {
     int32_t value;
@@ -74,16 +71,12 @@ static char take_mark(struct slice *text) {
     return mark;
 }
 
-static int32_t year_in_century(int32_t year, int32_t first_year) {
-    return first_year + (year % 100 + 100 - first_year % 100) % 100;
-}
-
 static bool make_date(struct date_part year, struct date_part month, struct date_part day, struct written_time *out) {
     out->has_short_year = year.digits == 2;
-    out->date =
-        (struct civil_date){.year = out->has_short_year ? year_in_century(year.value, FIRST_SHORT_YEAR) : year.value,
-                            .month = month.value,
-                            .day = day.value};
+    out->date = (struct civil_date){.year = out->has_short_year ? year_in_century(year.value, CERTAIN_SHORT_YEARS.first)
+                                                                : year.value,
+                                    .month = month.value,
+                                    .day = day.value};
     return (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits - 1 < 2 && month.value >= 1 &&
            month.value <= 12 && day.value >= 1 && civil_date_is_valid(out->date);
 }
@@ -176,15 +169,13 @@ bool date_read(struct slice text, enum date_order order, struct written_time *ou
     return text.size == 0;
 }
 
-bool date_choose_century(struct written_time *time, int32_t first_year) {
+bool date_choose_century(struct written_time *time, struct year_range years) {
     if (!time->has_short_year)
         return true;
-    if (!first_year)
-        return time->date.year <= LAST_CERTAIN_SHORT_YEAR;
     time->local -= timestamp_from_civil((struct civil_time){.date = time->date});
-    time->date.year = year_in_century(time->date.year, first_year);
+    time->date.year = year_in_century(time->date.year, years.first);
     time->local += timestamp_from_civil((struct civil_time){.date = time->date});
-    return civil_date_is_valid(time->date);
+    return time->date.year <= years.last && civil_date_is_valid(time->date);
 }
 
 struct date_readings date_read_every_way(struct slice text) {

@@ -16,9 +16,8 @@ struct written_time {
 /* Reads trimmed text. With DATES_UNKNOWN, a date that needs an order is not read. A year of two digits is put between
  * 1969 and 2068, until date_choose_century. */
 bool date_read(struct slice text, enum date_order order, struct written_time *out);
-/* Moves a year of two digits into the century that starts with `first_year`. With 0, fails for 40 to 68, which are as
- * likely to be past as future. */
-bool date_choose_century(struct written_time *time, int32_t first_year);
+/* Moves a year of two digits into the range. False if it has no such year, or that has no such day. */
+bool date_choose_century(struct written_time *time, struct year_range years);
 
 /* The ways to read a date that needs an order. */
 struct date_readings {

@@ -103,7 +103,7 @@ static int read_time(const struct load_options *options, struct notation notatio
                      struct slice text, struct value *out) {
     struct written_time time;
     if (date_read(text, notation.date_order, &time))
-        return date_choose_century(&time, options->first_year) ? store_time(type, &time, out) : EINVAL;
+        return date_choose_century(&time, short_years_of(options)) ? store_time(type, &time, out) : EINVAL;
     bool undecided = !notation.date_order && !notation.surveyed && date_read_every_way(text).orders;
     return undecided ? NEEDS_SURVEY : EINVAL;
 }

@@ -39,11 +39,14 @@ static const char *fix_for_number(const struct type *type, struct notation notat
 
 static const char *fix_for_time(const struct type *type, struct notation notation, struct slice text) {
     struct written_time time;
-    if (date_read(text, notation.date_order, &time))
-        return type->kind == TYPE_DATE && time.local != timestamp_from_date(timestamp_to_date(time.local))
-                   ? "its time would be lost; remove it, or make the column TIMESTAMP"
+    if (date_read(text, notation.date_order, &time)) {
+        if (type->kind == TYPE_DATE && time.local != timestamp_from_date(timestamp_to_date(time.local)))
+            return "its time would be lost; remove it, or make the column TIMESTAMP";
+        return date_choose_century(&time, CERTAIN_SHORT_YEARS)
+                   ? "there is no such day in the century that " FIRST_YEAR_OPTION " gives"
                    : "its century is ambiguous; write years with four digits, or set " FIRST_YEAR_OPTION
                      " to the earliest year that two digits can mean, such as 1930";
+    }
     if (date_read_every_way(text).orders)
         return notation.date_order
                    ? "its day and month are not in the order that the other dates have, or that " DATE_ORDER_OPTION

@@ -9,6 +9,7 @@
 #include "codec/format/lines.h"
 #include "codec/serde/charset.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum { STEP_BYTES = 256 * KIB, FIRST_LINE_BYTES = 64 * KIB };
@@ -42,6 +43,7 @@ struct unpacker {
 
     bool is_within_line, is_within_quotes;
     uint64_t passed_lines;
+    char last_byte;
     size_t held_mark_bytes; /* at the start of a line */
 
     struct stream_start json;
@@ -140,11 +142,11 @@ static int release_held_mark(struct unpacker *unpacker, bool last, struct error 
     return held.size || last ? pass_json(unpacker, held, last, err) : 0;
 }
 
-static bool has_odd_quotes(struct slice text) {
-    bool is_odd = false;
-    for (size_t i = 0; i < text.size; i++)
-        is_odd ^= text.data[i] == '"';
-    return is_odd;
+/* A quote right after a letter or a digit, as in 5", opens no field. */
+static void follow_quotes(struct unpacker *unpacker, struct slice text) {
+    for (size_t i = 0; i < text.size; unpacker->last_byte = text.data[i++])
+        if (text.data[i] == '"')
+            unpacker->is_within_quotes = !unpacker->is_within_quotes && !isalnum((unsigned char)unpacker->last_byte);
 }
 
 /* A byte-order mark at the start of a line is where cat joined the next file. Text that does not start with one keeps
@@ -164,7 +166,8 @@ static int drop_later_marks(struct unpacker *unpacker, struct slice text, bool l
             taken = next ? (size_t)(next - text.data) : text.size;
             struct slice passed = {.data = text.data, .size = taken};
             unpacker->passed_lines += count_line_feeds(passed);
-            unpacker->is_within_quotes ^= !unpacker->report.has_mark && has_odd_quotes(passed);
+            if (!unpacker->report.has_mark)
+                follow_quotes(unpacker, passed);
             unpacker->is_within_line = text.data[taken - 1] != '\n' || unpacker->is_within_quotes;
             TRY(release_held_mark(unpacker, false, err));
             TRY(pass_json(unpacker, passed, false, err));

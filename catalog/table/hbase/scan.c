@@ -162,7 +162,8 @@ static struct scan_cursor *new_cursor(struct arena *arena, struct table_scan *sc
     return &cursor->base;
 }
 
-static void finish(struct table_scan *base) {
+static void finish(struct table_scan *base, bool is_last_pass) {
+    (void)is_last_pass;
     struct hbase_scan *scan = (struct hbase_scan *)base;
     if (scan->unreadable)
         monitor_notice(scan->request.monitor, "%s: %" PRIu64 " cells do not fit their columns' types, and read as NULL",

@@ -10,11 +10,11 @@
 #endif
 
 /* Comparisons with NaN are false, so it never becomes a bound. */
-#define WIDEN(T, member, IS_LESS)                                                                                      \
+#define WIDEN(T, member, IS_LESS, values, count)                                                                       \
     do {                                                                                                               \
-        const T *items = values;                                                                                       \
+        const T *items = (values);                                                                                     \
         T min = bounds->min.member, max = bounds->max.member;                                                          \
-        for (size_t i = 0; i < count; i++) {                                                                           \
+        for (size_t i = 0; i < (count); i++) {                                                                         \
             min = IS_LESS(items[i], min) ? items[i] : min;                                                             \
             max = IS_LESS(max, items[i]) ? items[i] : max;                                                             \
         }                                                                                                              \
@@ -90,12 +90,11 @@ static size_t skip_inner_texts(const struct value_bounds *bounds, const struct s
 /* Where skipping stops at once, as it does in sorted text, it is tried ever more seldom. */
 static void widen_to_texts(struct value_bounds *bounds, const struct slice *texts, size_t total) {
     enum { WORTHWHILE_SKIP = 4 };
-    for (size_t done = 0, count = 1; done < total; done += count) {
+    for (size_t done = 0, compared = 1; done < total; done += compared) {
         size_t skipped = skip_inner_texts(bounds, texts, done, total) - done;
         done += skipped;
-        count = MIN(skipped < WORTHWHILE_SKIP ? 2 * count : 1, total - done);
-        const void *values = texts + done;
-        WIDEN(struct slice, text, text_is_less);
+        compared = MIN(skipped < WORTHWHILE_SKIP ? 2 * compared : 1, total - done);
+        WIDEN(struct slice, text, text_is_less, texts + done, compared);
     }
 }
 
@@ -118,13 +117,13 @@ void value_bounds_add(struct value_bounds *bounds, enum layout layout, const voi
         bounds->has_values = true;
     }
     if (layout == LAYOUT_BOOL)
-        WIDEN(uint8_t, boolean, NUMBER_IS_LESS);
+        WIDEN(uint8_t, boolean, NUMBER_IS_LESS, values, count);
     else if (layout == LAYOUT_INT)
-        WIDEN(int64_t, integer, NUMBER_IS_LESS);
+        WIDEN(int64_t, integer, NUMBER_IS_LESS, values, count);
     else if (layout == LAYOUT_REAL)
-        WIDEN(double, real, NUMBER_IS_LESS);
+        WIDEN(double, real, NUMBER_IS_LESS, values, count);
     else if (layout == LAYOUT_WIDE)
-        WIDEN(int128, wide, NUMBER_IS_LESS);
+        WIDEN(int128, wide, NUMBER_IS_LESS, values, count);
     else
         widen_to_texts(bounds, values, count);
 }

@@ -158,11 +158,9 @@ static ALWAYS_INLINE size_t digits_wanted(const struct date_pattern *pattern, co
 
 static int32_t full_year(const struct date_style *style, const struct date_token *token, int32_t year, size_t digits) {
     if (style->dialect == DIALECT_DATETIME || style->dialect == DIALECT_FILE)
-        return token->count == 2 ? 2000 + year : year;
+        return token->count == 2 ? year_in_century(year, style->short_years.first ?: 2000) : year;
     if (style->dialect == DIALECT_SIMPLE)
-        return token->count <= 2 && digits == 2
-                   ? style->this_year - 80 + (int32_t)floor_modulo(year - style->this_year + 80, 100)
-                   : year;
+        return token->count <= 2 && digits == 2 ? year_in_century(year, style->this_year - 80) : year;
     if (token->letter == FIELD_ROUND_YEAR && digits == 2)
         return (style->this_year + 50) / 100 * 100 + year - (year < 50 ? 0 : 100);
     return digits < 4 ? style->this_year - style->this_year % (int32_t)powers_of_ten[digits] + year : year;
@@ -191,7 +189,8 @@ static ALWAYS_INLINE bool take_number(struct date_reader *reader, const struct d
         /* fall through */
     case 'y':
     case FIELD_ROUND_YEAR:
-        return set(reader, YEAR, full_year(style, token, number, digits));
+        number = full_year(style, token, number, digits);
+        return (token->count != 2 || number <= (style->short_years.last ?: INT32_MAX)) && set(reader, YEAR, number);
     case 'Y':
     case FIELD_ISO_YEAR: /* Hive reads files with Joda-Time, to which Y is the plain year */
         return set(reader, style->dialect == DIALECT_FILE ? YEAR : WEEK_YEAR, full_year(style, token, number, digits));

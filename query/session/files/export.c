@@ -54,7 +54,7 @@ static int scan_into(struct arena *arena, struct table_scan *scan, struct column
                 TRY(sink->flush(lane, false, err));
         }
     }
-    table_scan_finish(scan);
+    table_scan_finish(scan, true);
     return sink->flush(lane, true, err);
 }
 
