@@ -19,6 +19,8 @@ enum {
     ROUND_TRIES = 64,
     SHORTEST_STEP = 3,
     LONGEST_STEP = 31,
+    LONGEST_FRUITFUL_STEP = 7, /* as far as a repeat is extended backwards */
+    TRIES_PER_REPEAT = 3,
     TRIAL_NUMBERS = 256,
     FEWEST_NUMBERS = 16 * TRIAL_NUMBERS,
     WIDEST_NUMBER = 16,
@@ -113,6 +115,14 @@ static char *put_fragment(char *out, const char *in, size_t size, const struct r
     return put_literal(out, in + done, size - done);
 }
 
+/* Repeats that lie far apart are mostly long, so they are found with longer steps too. */
+static size_t next_step(const struct search_lane *lane, const struct search_lane *began) {
+    size_t found = (size_t)(lane->next - began->next);
+    if (found <= 1)
+        return MIN(lane->step + 2, LONGEST_STEP);
+    return MIN(MAX((lane->at - began->at) / found / TRIES_PER_REPEAT, SHORTEST_STEP), LONGEST_FRUITFUL_STEP);
+}
+
 /* `count` fragments of that size. */
 static ALWAYS_INLINE char *encode_fragments(struct snappy_encoder *encoder, const char *in, size_t count, size_t size,
                                             char *out) {
@@ -133,7 +143,7 @@ static ALWAYS_INLINE char *encode_fragments(struct snappy_encoder *encoder, cons
                     try_position(&lanes[i], in + i * size, encoder->tables[i]);
         has_more = false;
         for (size_t i = 0; i < count; i++) {
-            lanes[i].step = lanes[i].next - began[i].next > 1 ? SHORTEST_STEP : MIN(lanes[i].step + 2, LONGEST_STEP);
+            lanes[i].step = next_step(&lanes[i], &began[i]);
             has_more |= lanes[i].at < limit;
         }
     }
