@@ -11,6 +11,7 @@ struct task_queue {
     task_function *run;
     void *context;
     size_t task_count;
+    bool is_computing; /* more threads than cores mostly wait */
     atomic_size_t next_task;
 };
 
@@ -63,7 +64,7 @@ int thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument)
 static void *take_tasks(void *argument) {
     struct pool_thread *self = argument;
     struct task_queue *queue = self->queue;
-    if (queue->task_count > 1)
+    if (queue->is_computing)
         memory_prefer_huge_pages();
     for (size_t task; (task = atomic_fetch_add(&queue->next_task, 1)) < queue->task_count;) {
         if (queue->run(queue->context, self->worker, task, &self->error)) {
@@ -75,7 +76,10 @@ static void *take_tasks(void *argument) {
 }
 
 int threads_run(size_t thread_count, size_t task_count, task_function *run, void *context, struct error *err) {
-    struct task_queue queue = {.run = run, .context = context, .task_count = task_count};
+    struct task_queue queue = {.run = run,
+                               .context = context,
+                               .task_count = task_count,
+                               .is_computing = task_count > 1 && thread_count <= threads_available()};
     size_t wanted = MAX(MIN(thread_count, task_count), 1), started = 1;
     struct pool_thread *threads = memory_zeroed(wanted * sizeof *threads);
     for (size_t i = 0; i < wanted; i++)

@@ -1,8 +1,10 @@
 /* Receives the daemon's requests in a file worker, and hands each to the code that carries it out. */
 #include "fs/data/file_service.h"
 
+#include "codec/base/limits.h"
 #include "codec/base/map.h"
 #include "codec/base/memory.h"
+#include "codec/base/threads.h"
 #include "fs/data/file_text.h"
 #include "fs/data/load_requests.h"
 #include "fs/data/move.h"
@@ -10,6 +12,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+
+enum { LIKELY_WORKERS = 8 }; /* that share the machine's memory */
 
 struct open_text {
     struct operation op; /* its snapshot is only borrowed, for the opening */
@@ -145,6 +149,7 @@ int file_service_run(const char *warehouse, bool stored, struct error *err) {
     if (service.memory == MAP_FAILED || fcntl(FILE_WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return fail(err, EINVAL, "only the mount runs this command");
     service.stream.op = (struct operation){.volume = &service.volume, .monitor = &service.memory->monitor};
+    memory_set_budget(memory_available() / LIKELY_WORKERS / threads_available());
     volume_log_notices(&service.volume, &service.memory->monitor);
 
     struct arena arena = {0};

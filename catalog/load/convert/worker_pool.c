@@ -2,6 +2,7 @@
  * than threads, so that pieces keep flowing while some slots encode a whole group of rows. */
 #include "catalog/load/convert/worker_pool.h"
 
+#include "codec/base/memory.h"
 #include "codec/base/threads.h"
 
 #include <pthread.h>
@@ -106,6 +107,7 @@ static int await_free_slots(struct worker_pool *pool, size_t wanted, struct erro
 
 static void *work(void *argument) {
     struct worker_pool *pool = argument;
+    memory_prefer_huge_pages();
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         if (encode_for_a_slot(pool) || read_a_piece(pool))
