@@ -11,6 +11,9 @@
 
 #include "catalog/txn/txn.h"
 
+/* In a directory that mkdir made: the properties of the table that its first file will make. */
+#define PROPERTIES_FILE ".tblproperties"
+
 enum load_mode {
     LOAD_REPLACE,   /* cp: the rows that came under the same name go */
     LOAD_EDIT,      /* the same, where the input is likely to be a changed copy of the text that the file shows */

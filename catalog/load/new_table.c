@@ -11,8 +11,6 @@
 
 #include <fcntl.h>
 
-#define PROPERTIES_FILE ".tblproperties"
-
 struct new_table {
     struct arena *arena;
     struct load_request request; /* gets the table once it is made */

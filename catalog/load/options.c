@@ -65,6 +65,14 @@ static int read_first_year(const struct properties *given, int32_t *out, struct 
     return 0;
 }
 
+static int compile_date_formats(struct arena *arena, struct slice list, struct load_options *options,
+                                struct error *err) {
+    TRY(timestamp_formats_compile(arena, list, options->first_year ?: FIRST_SHORT_YEAR, &options->date_formats, err));
+    return options->first_year
+               ? 0
+               : timestamp_formats_compile(arena, list, FIRST_DOUBTFUL_YEAR, &options->earlier_formats, err);
+}
+
 static struct text_list split_at_commas(struct arena *arena, const struct slice *text) {
     struct text_list list = {0};
     for (struct slice rest = text ? *text : (struct slice){0}, item; slice_next_piece(&rest, ',', &item);)
@@ -91,7 +99,7 @@ static int read_notation(struct arena *arena, const struct properties *given, st
     if (encoding && !charset_find(arena, encoding, &options->encoding))
         return fail(err, EINVAL, ENCODING_OPTION " \"%s\" is not a known character set", encoding);
     const struct slice *formats = properties_find(given, DATE_FORMATS_OPTION);
-    if (formats && timestamp_formats_compile(arena, *formats, short_years_of(options), &options->date_formats, err))
+    if (formats && compile_date_formats(arena, *formats, options, err))
         return fail_within(err, DATE_FORMATS_OPTION);
     return 0;
 }

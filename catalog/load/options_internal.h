@@ -23,8 +23,8 @@
 enum date_order { DATES_UNKNOWN, DATES_YEAR_FIRST, DATES_DAY_FIRST, DATES_MONTH_FIRST, DATE_ORDER_COUNT };
 extern const char *const date_order_names[DATE_ORDER_COUNT];
 
-/* Spreadsheets, Java and POSIX disagree on the century of 40 to 68. */
-#define CERTAIN_SHORT_YEARS ((struct year_range){.first = 1969, .last = 2039})
+/* Spreadsheets, Java and POSIX disagree on the century of the two-digit years from 40 to 68. */
+enum { FIRST_DOUBTFUL_YEAR = 1940, FIRST_SHORT_YEAR = 1969 };
 
 enum header_option { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT };
 
@@ -40,17 +40,13 @@ struct load_options {
     struct text_list null_texts, units;
     char decimal_mark; /* or 0 */
     enum date_order date_order;
-    int32_t first_year;                           /* that two digits can mean; or 0 */
-    const struct timestamp_formats *date_formats; /* or NULL */
+    int32_t first_year;                              /* that two digits can mean; or 0 */
+    const struct timestamp_formats *date_formats;    /* or NULL */
+    const struct timestamp_formats *earlier_formats; /* the same, from FIRST_DOUBTFUL_YEAR on; NULL with a first_year */
 
     bool refuses_unknown_columns, refuses_missing_columns, refuses_short_rows;
     uint64_t max_bad_rows;
 };
-
-static inline struct year_range short_years_of(const struct load_options *options) {
-    return options->first_year ? (struct year_range){.first = options->first_year, .last = options->first_year + 99}
-                               : CERTAIN_SHORT_YEARS;
-}
 
 /* A setting overrides the table's property of the same name. Either list may be NULL. EINVAL names a bad option. */
 MUST_CHECK int load_options_read(struct arena *arena, const struct properties *settings,

@@ -1,4 +1,4 @@
-/* A map from a snapshot, a table and a partition to their files. */
+/* A map from a snapshot, a version of a table and a partition to their files. */
 #include "catalog/table/listings.h"
 
 #include "catalog/txn/snapshot.h"
@@ -21,12 +21,13 @@ int scan_list_files(struct arena *arena, const struct scan_request *request, con
     struct scan_listings *listings = request->listings;
     if (!listings)
         return snapshot_files(request->snapshot, arena, request->table, partition, out, err);
-    struct slice key = slice_of(arena_printf(arena, "%p %" PRIu64 " %s", (void *)request->snapshot,
-                                             (uint64_t)request->table->id, partition ? partition->name : ""));
+    const struct table *table = request->table;
+    struct slice key = slice_of(arena_printf(arena, "%p %" PRIu64 " %" PRIu64 " %s", (void *)request->snapshot,
+                                             table->id, table->as_of, partition ? partition->name : ""));
     struct file_list *files = map_get(listings->lists, key);
     if (!files) {
         files = ARENA_NEW(listings->arena, struct file_list);
-        TRY(snapshot_files(request->snapshot, listings->arena, request->table, partition, files, err));
+        TRY(snapshot_files(request->snapshot, listings->arena, table, partition, files, err));
         *map_put(listings->lists, key) = files;
     }
     LIST_EACH (file, files)

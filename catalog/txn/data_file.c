@@ -9,13 +9,21 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* A new file may get the inode number of one that was just removed. */
+static bool is_born_later(int fd, const struct data_file *file) {
+    struct statx status;
+    return file->internal.ctime && statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+           (status.stx_mask & STATX_BTIME) &&
+           status.stx_btime.tv_sec * NANOSECONDS + status.stx_btime.tv_nsec > file->internal.ctime;
+}
+
 /* -1, with errno set, unless the file at its path has its inode, and its bytes if not more. */
 static int open_in_directory(const struct data_file *file, bool must_be_unchanged) {
     int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
     if (fd < 0 ||
         (fstat(fd, &status) == 0 && status.st_ino == file->internal.inode && (uint64_t)status.st_size >= file->length &&
-         (!must_be_unchanged || time_of(status.st_mtim) == file->mtime)))
+         (must_be_unchanged ? time_of(status.st_mtim) == file->mtime : !is_born_later(fd, file))))
         return fd;
     close(fd);
     errno = ENOENT;

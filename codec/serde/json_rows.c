@@ -43,9 +43,9 @@ static int configure_openx(struct arena *arena, struct serde *serde, const struc
     openx->written_types = ARENA_ARRAY(arena, const struct type *, serde->syntax.columns.count);
     for (size_t i = 0; i < serde->syntax.columns.count; i++)
         openx->written_types[i] = with_mapped_keys(arena, serde, serde->syntax.columns.items[i].type);
-    return serde->timestamp_formats ? 0
-                                    : timestamp_formats_compile(arena, SLICE("iso8601"), (struct year_range){0},
-                                                                &serde->timestamp_formats, err);
+    return serde->timestamp_formats
+               ? 0
+               : timestamp_formats_compile(arena, SLICE("iso8601"), 0, &serde->timestamp_formats, err);
 }
 
 static int configure(struct arena *arena, struct serde *serde, const struct properties *properties, struct error *err) {

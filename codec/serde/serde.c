@@ -86,7 +86,7 @@ int serde_open(struct arena *arena, enum serde_kind kind, const struct propertie
                       err));
     const struct slice *patterns = properties_find(properties, "timestamp.formats");
     if (patterns)
-        TRY(timestamp_formats_compile(arena, *patterns, (struct year_range){0}, &serde->timestamp_formats, err));
+        TRY(timestamp_formats_compile(arena, *patterns, 0, &serde->timestamp_formats, err));
     TRY(serde->format->configure(arena, serde, properties, err));
     *out = serde;
     return 0;

@@ -34,11 +34,11 @@ static int compile_format(struct arena *arena, struct slice text, struct timesta
     return compile_pattern(arena, text, formats, err);
 }
 
-int timestamp_formats_compile(struct arena *arena, struct slice list, struct year_range short_years,
+int timestamp_formats_compile(struct arena *arena, struct slice list, int32_t first_short_year,
                               const struct timestamp_formats **out, struct error *err) {
     struct timestamp_formats *formats = ARENA_NEW(arena, struct timestamp_formats);
     formats->style = (struct date_style){
-        .dialect = DIALECT_FILE, .resolver = RESOLVE_STRICT, .zone = zone_utc(), .short_years = short_years};
+        .dialect = DIALECT_FILE, .resolver = RESOLVE_STRICT, .zone = zone_utc(), .first_short_year = first_short_year};
     char *start = arena_bytes(arena, list.size), *end = start;
     for (size_t i = 0; i <= list.size; i++) {
         if (i == list.size || list.data[i] == ',') {

@@ -61,10 +61,6 @@ static inline struct civil_date date_to_civil(int64_t days) {
                                .day = (int32_t)((months & 0xFFFF) / 2141 + 1)};
 }
 
-struct year_range {
-    int32_t first, last;
-};
-
 /* The year with the same last two digits among the hundred from `first_year` on. */
 static inline int32_t year_in_century(int32_t year, int32_t first_year) {
     return first_year + (int32_t)floor_modulo(year - first_year, 100);

@@ -1,6 +1,7 @@
 /* Keeps scratch files, pending tables and the attributes of directories under .hivefs/scratch. */
 #include "fs/path/scratch_area.h"
 
+#include "catalog/load/load.h"
 #include "catalog/meta/names.h"
 #include "catalog/meta/scratch.h"
 #include "codec/base/io.h"
@@ -147,7 +148,8 @@ static int name_below(struct operation *op, const char *area, const char *path, 
     struct listing listing = {0}, entries = {0};
     TRY(directory_list(&op->arena, path_join(&op->arena, area, SCRATCH_ENTRIES), &entries, &op->err));
     LIST_EACH (entry, &entries)
-        LIST_PUSH(&op->arena, out, path_join(&op->arena, path, entry->name));
+        if (strcmp(entry->name, PROPERTIES_FILE) != 0)
+            LIST_PUSH(&op->arena, out, path_join(&op->arena, path, entry->name));
     TRY(directory_list(&op->arena, area, &listing, &op->err));
     LIST_EACH (item, &listing)
         if (item->name[0] != '.' && out->count <= LEFTOVERS_NAMED)

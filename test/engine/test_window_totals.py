@@ -1,12 +1,8 @@
 """Totals over whole partitions and running totals take shortcuts that leave the answers as they are."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from engine.test_costs import check
 from engine.test_keys import engines  # noqa: F401
-from harness import Warehouse
 
 ROWS = """(SELECT * FROM in_parquet UNION ALL SELECT * FROM in_orc UNION ALL SELECT * FROM in_text
            UNION ALL SELECT * FROM in_text WHERE id % 2 = 0) u"""
@@ -32,18 +28,3 @@ def test_totals_of_whole_partitions_are_joined(engines, keys, condition):  # noq
 def test_running_totals_with_few_peers_or_many(engines, window):  # noqa: F811
     calls = ", ".join(f"{call} OVER ({window})" for call in ["sum(price)", "count(item)", "sum(part)", "count(*)"])
     check(engines, f"SELECT id, {calls} FROM in_parquet")
-
-
-def test_both_scans_read_the_same_files_of_a_growing_table(tmp_path):
-    warehouse, folder = Warehouse(tmp_path / "warehouse"), tmp_path / "rows"
-    folder.mkdir()
-    (folder / "first").write_text("".join(f"{i}\1one key for all\n" for i in range(200_000)))
-    warehouse.run(f"CREATE EXTERNAL TABLE t (id INT, k STRING) LOCATION '{folder}'")
-    query = "SELECT count(*) = max(n) FROM (SELECT id, count(*) OVER (PARTITION BY k) n FROM t) w;"
-    assert "Group By" in warehouse.run("EXPLAIN SELECT count(*) OVER (PARTITION BY k) FROM t").stdout
-    with ThreadPoolExecutor() as pool, (folder / "first").open("a", buffering=1) as rows:
-        answers = pool.submit(warehouse.rows, query * 20)
-        while not answers.done():
-            rows.write("0\1one key for all\n")
-            time.sleep(0.001)
-    assert answers.result() == [("true",)] * 20

@@ -112,7 +112,7 @@ static uint64_t read_back(struct arena *arena, struct snapshot *snapshot, const 
             }
         }
     }
-    table_scan_finish(scan);
+    table_scan_finish(scan, true);
     return total;
 }
 

@@ -227,9 +227,17 @@ def test_a_pattern_reads_two_digit_years_by_the_same_rule(loads):
     assert loads.rows("1,a,1,63_01_31\n", "SELECT sold FROM t", before=since_1930) == [("1963-01-31",)]
 
 
-def test_a_stray_quote_does_not_hide_a_joined_files_mark(loads):
-    rows = loads.rows('item\tn\ntv 5"\t1\n\ufeffb\t2\n', table="(item STRING, n INT)")
-    assert rows == [('tv 5"', "1"), ("b", "2")]
+@pytest.mark.parametrize("text", ["55010203", "55_01_02"])
+def test_a_pattern_does_not_settle_a_doubtful_century(mount, text):
+    mount.query("CREATE TABLE t (at TIMESTAMP, n INT) TBLPROPERTIES ('hivefs.load.date.formats'='yyMMddHH,YY_MM_dd')")
+    assert mount.shell(f"printf 'at,n\\n{text},1\\n' > a.csv; cp a.csv \"$WH/t/\"", check=False).returncode
+    assert "hivefs.load.date.first.year" in (mount / ".error").read_text()
+
+
+@pytest.mark.parametrize("item", ['tv 5"', 'tv 5 "', 'size=5"(13cm)"', 'tv 5""', 'say "hi'])
+def test_a_stray_quote_does_not_hide_a_joined_files_mark(loads, item):
+    rows = loads.rows(f"item\tn\n{item}\t1\n\ufeffb\t2\n", table="(item STRING, n INT)")
+    assert rows == [(item, "1"), ("b", "2")]
 
 
 def test_notices_say_what_was_dropped(loads):

@@ -189,7 +189,7 @@ static int refuse(const struct checker *checker, struct row_fault fault, struct 
     if (fault.kind == FAULT_EXTRA_FIELDS)
         return refuse_extra_fields(fault.column, decoder_field_count(checker->single, 0), syntax->field_delimiter, err);
     if (fault.kind != FAULT_RECORD)
-        return refuse_field(&syntax->columns.items[fault.column], checker->notations[fault.column],
+        return refuse_field(checker->options, &syntax->columns.items[fault.column], checker->notations[fault.column],
                             syntax->kind == SERDE_JSON ? NO_POSITION : fault.column, fault.text, err);
     if (syntax->kind == SERDE_JSON)
         return refuse_malformed_json(fault.text, err);

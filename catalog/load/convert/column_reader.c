@@ -220,7 +220,7 @@ int column_reader_run(struct column_reader *reader, struct row_selection *rows, 
         if (code == NEEDS_SURVEY)
             return fail(err, code, "column %s needs a survey", reader->column->name);
         if (code && reader->target->strict) {
-            refuse_field(reader->column, reader->notation,
+            refuse_field(&reader->target->options, reader->column, reader->notation,
                          reader->dialect->kind == DIALECT_JSON ? NO_POSITION : reader->field, reader->texts[left[i]],
                          err);
             row_selection_refuse(rows, left[i], err);

@@ -73,10 +73,10 @@ static char take_mark(struct slice *text) {
 
 static bool make_date(struct date_part year, struct date_part month, struct date_part day, struct written_time *out) {
     out->has_short_year = year.digits == 2;
-    out->date = (struct civil_date){.year = out->has_short_year ? year_in_century(year.value, CERTAIN_SHORT_YEARS.first)
-                                                                : year.value,
-                                    .month = month.value,
-                                    .day = day.value};
+    out->date =
+        (struct civil_date){.year = out->has_short_year ? year_in_century(year.value, FIRST_SHORT_YEAR) : year.value,
+                            .month = month.value,
+                            .day = day.value};
     return (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits - 1 < 2 && month.value >= 1 &&
            month.value <= 12 && day.value >= 1 && civil_date_is_valid(out->date);
 }
@@ -169,13 +169,21 @@ bool date_read(struct slice text, enum date_order order, struct written_time *ou
     return text.size == 0;
 }
 
-bool date_choose_century(struct written_time *time, struct year_range years) {
+bool date_pattern_doubts_century(const struct load_options *options, struct slice text, int128 local) {
+    int128 earlier;
+    return options->earlier_formats && timestamp_to_civil(local).date.year >= FIRST_DOUBTFUL_YEAR + 100 &&
+           timestamp_formats_parse(options->earlier_formats, text, &earlier) && earlier != local;
+}
+
+bool date_choose_century(struct written_time *time, int32_t first_year) {
     if (!time->has_short_year)
         return true;
+    if (!first_year)
+        return time->date.year < FIRST_DOUBTFUL_YEAR + 100;
     time->local -= timestamp_from_civil((struct civil_time){.date = time->date});
-    time->date.year = year_in_century(time->date.year, years.first);
+    time->date.year = year_in_century(time->date.year, first_year);
     time->local += timestamp_from_civil((struct civil_time){.date = time->date});
-    return time->date.year <= years.last && civil_date_is_valid(time->date);
+    return civil_date_is_valid(time->date);
 }
 
 struct date_readings date_read_every_way(struct slice text) {

@@ -16,8 +16,11 @@ struct written_time {
 /* Reads trimmed text. With DATES_UNKNOWN, a date that needs an order is not read. A year of two digits is put between
  * 1969 and 2068, until date_choose_century. */
 bool date_read(struct slice text, enum date_order order, struct written_time *out);
-/* Moves a year of two digits into the range. False if it has no such year, or that has no such day. */
-bool date_choose_century(struct written_time *time, struct year_range years);
+/* Moves a year of two digits into the century that starts with `first_year`. False if that year has no such day; or,
+ * with 0, if the century is in doubt. */
+bool date_choose_century(struct written_time *time, int32_t first_year);
+/* The same doubt, for text that hivefs.load.date.formats has read as `local`. */
+bool date_pattern_doubts_century(const struct load_options *options, struct slice text, int128 local);
 
 /* The ways to read a date that needs an order. */
 struct date_readings {

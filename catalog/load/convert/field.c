@@ -103,7 +103,7 @@ static int read_time(const struct load_options *options, struct notation notatio
                      struct slice text, struct value *out) {
     struct written_time time;
     if (date_read(text, notation.date_order, &time))
-        return date_choose_century(&time, short_years_of(options)) ? store_time(type, &time, out) : EINVAL;
+        return date_choose_century(&time, options->first_year) ? store_time(type, &time, out) : EINVAL;
     bool undecided = !notation.date_order && !notation.surveyed && date_read_every_way(text).orders;
     return undecided ? NEEDS_SURVEY : EINVAL;
 }
@@ -126,7 +126,7 @@ int field_read(const struct load_options *options, struct notation notation, con
         return 0;
     if (type_is_datetime(type) && options->date_formats &&
         timestamp_formats_parse(options->date_formats, text, &time.local))
-        return store_time(type, &time, out);
+        return date_pattern_doubts_century(options, text, time.local) ? EINVAL : store_time(type, &time, out);
     if (!hive_may_misread(notation, type, text) && parse_primitive(type, text, out) == READ_EXACT) {
         if (as_written)
             *as_written = true;

@@ -37,15 +37,16 @@ static const char *fix_for_number(const struct type *type, struct notation notat
                : "it is out of range; give the column a wider type";
 }
 
-static const char *fix_for_time(const struct type *type, struct notation notation, struct slice text) {
-    struct written_time time;
-    if (date_read(text, notation.date_order, &time)) {
+static const char *fix_for_time(const struct load_options *options, const struct type *type, struct notation notation,
+                                struct slice text) {
+    struct written_time time = {0};
+    if ((options->date_formats && timestamp_formats_parse(options->date_formats, text, &time.local)) ||
+        date_read(text, notation.date_order, &time)) {
         if (type->kind == TYPE_DATE && time.local != timestamp_from_date(timestamp_to_date(time.local)))
             return "its time would be lost; remove it, or make the column TIMESTAMP";
-        return date_choose_century(&time, CERTAIN_SHORT_YEARS)
-                   ? "there is no such day in the century that " FIRST_YEAR_OPTION " gives"
-                   : "its century is ambiguous; write years with four digits, or set " FIRST_YEAR_OPTION
-                     " to the earliest year that two digits can mean, such as 1930";
+        return options->first_year ? "there is no such day in the century that " FIRST_YEAR_OPTION " gives"
+                                   : "its century is ambiguous; write years with four digits, or set " FIRST_YEAR_OPTION
+                                     " to the earliest year that two digits can mean, such as 1930";
     }
     if (date_read_every_way(text).orders)
         return notation.date_order
@@ -61,7 +62,8 @@ static const char *fix_for_time(const struct type *type, struct notation notatio
                : "write a real time as yyyy-MM-dd HH:mm:ss, or give its pattern in " DATE_FORMATS_OPTION;
 }
 
-static const char *fix_for(const struct type *type, struct notation notation, struct slice text) {
+static const char *fix_for(const struct load_options *options, const struct type *type, struct notation notation,
+                           struct slice text) {
     if (type->kind == TYPE_BOOLEAN)
         return "write true or false";
     if (type->layout == LAYOUT_TEXT)
@@ -70,17 +72,17 @@ static const char *fix_for(const struct type *type, struct notation notation, st
         return "write it as JSON or with the table's collection delimiters, with items of the right types";
     if (!holds_digit(text) || field_is_placeholder(text))
         return FIX_FOR_WORDS;
-    return (type_is_numeric(type) ? fix_for_number : fix_for_time)(type, notation, text);
+    return type_is_numeric(type) ? fix_for_number(type, notation, text) : fix_for_time(options, type, notation, text);
 }
 
-int refuse_field(const struct column *column, struct notation notation, size_t position, struct slice text,
-                 struct error *err) {
+int refuse_field(const struct load_options *options, const struct column *column, struct notation notation,
+                 size_t position, struct slice text, struct error *err) {
     struct arena arena = {0};
     char excerpt[EXCERPT_BYTES];
     const char *place =
         position == NO_POSITION ? column->name : arena_printf(&arena, "%zu (%s)", position + 1, column->name);
     int code = fail(err, EINVAL, "column %s: %s is not a valid %s: %s", place, text_excerpt(excerpt, text),
-                    type_name(&arena, column->type), fix_for(column->type, notation, slice_trim(text)));
+                    type_name(&arena, column->type), fix_for(options, column->type, notation, slice_trim(text)));
     arena_free(&arena);
     return code;
 }

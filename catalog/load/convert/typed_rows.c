@@ -176,7 +176,7 @@ static int read_through_text(struct typed_cursor *cursor, size_t field, size_t c
                           ? parse_primitive(out->type, text, &value) == READ_EXACT
                           : field_read(&target->options, notation, out->type, text, &value, NULL) == 0);
         if (!sound && target->strict) {
-            refuse_field(column, notation, field, text, err);
+            refuse_field(&target->options, column, notation, field, text, err);
             return fail_in_row(cursor, row, err);
         }
         if (!value.null && out->type->layout == LAYOUT_TEXT)

@@ -9,7 +9,6 @@
 #include "codec/format/lines.h"
 #include "codec/serde/charset.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum { STEP_BYTES = 256 * KIB, FIRST_LINE_BYTES = 64 * KIB };
@@ -43,7 +42,7 @@ struct unpacker {
 
     bool is_within_line, is_within_quotes;
     uint64_t passed_lines;
-    char last_byte;
+    bool is_within_field;
     size_t held_mark_bytes; /* at the start of a line */
 
     struct stream_start json;
@@ -142,11 +141,18 @@ static int release_held_mark(struct unpacker *unpacker, bool last, struct error 
     return held.size || last ? pass_json(unpacker, held, last, err) : 0;
 }
 
-/* A quote right after a letter or a digit, as in 5", opens no field. */
+/* A quote in the middle of a field, as in 5", opens nothing. The separator is not known yet, so any usual one counts.
+ */
 static void follow_quotes(struct unpacker *unpacker, struct slice text) {
-    for (size_t i = 0; i < text.size; unpacker->last_byte = text.data[i++])
-        if (text.data[i] == '"')
-            unpacker->is_within_quotes = !unpacker->is_within_quotes && !isalnum((unsigned char)unpacker->last_byte);
+    for (size_t i = 0; i < text.size; i++) {
+        char byte = text.data[i];
+        if (byte == '"' && (unpacker->is_within_quotes || !unpacker->is_within_field)) {
+            unpacker->is_within_quotes = !unpacker->is_within_quotes;
+            unpacker->is_within_field = false;
+        } else if (byte != ' ') {
+            unpacker->is_within_field = (byte != ',') & (byte != ';') & (byte != '|') & ((unsigned char)byte > ' ');
+        }
+    }
 }
 
 /* A byte-order mark at the start of a line is where cat joined the next file. Text that does not start with one keeps

@@ -18,7 +18,7 @@ struct date_style {
     enum date_resolver resolver;
     const struct zone *zone;
     int32_t this_year;
-    struct year_range short_years; /* that yy can mean in a file; zero for the 2000s */
+    int32_t first_short_year; /* that yy can mean in a file; 0 for 2000 */
 };
 
 /* A field, named by its letter in DateTimeFormatter, or else literal text, a "[" or a "]". */

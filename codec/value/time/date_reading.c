@@ -158,7 +158,7 @@ static ALWAYS_INLINE size_t digits_wanted(const struct date_pattern *pattern, co
 
 static int32_t full_year(const struct date_style *style, const struct date_token *token, int32_t year, size_t digits) {
     if (style->dialect == DIALECT_DATETIME || style->dialect == DIALECT_FILE)
-        return token->count == 2 ? year_in_century(year, style->short_years.first ?: 2000) : year;
+        return token->count == 2 ? year_in_century(year, style->first_short_year ?: 2000) : year;
     if (style->dialect == DIALECT_SIMPLE)
         return token->count <= 2 && digits == 2 ? year_in_century(year, style->this_year - 80) : year;
     if (token->letter == FIELD_ROUND_YEAR && digits == 2)
@@ -189,8 +189,7 @@ static ALWAYS_INLINE bool take_number(struct date_reader *reader, const struct d
         /* fall through */
     case 'y':
     case FIELD_ROUND_YEAR:
-        number = full_year(style, token, number, digits);
-        return (token->count != 2 || number <= (style->short_years.last ?: INT32_MAX)) && set(reader, YEAR, number);
+        return set(reader, YEAR, full_year(style, token, number, digits));
     case 'Y':
     case FIELD_ISO_YEAR: /* Hive reads files with Joda-Time, to which Y is the plain year */
         return set(reader, style->dialect == DIALECT_FILE ? YEAR : WEEK_YEAR, full_year(style, token, number, digits));
