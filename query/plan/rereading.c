@@ -1,14 +1,27 @@
 /* Looks at the tree's shape first, and at its files only if that suits. */
 #include "query/plan/rereading.h"
 
-#include "query/plan/tree.h"
+#include "query/plan/estimate.h"
 
-enum { LEAST_ROWS = 32 * KIB };
+enum { LEAST_ROWS = 32 * KIB, MOST_SCANNED_PER_KEPT = 4 };
 
-static bool only_projects(const struct plan *plan, double *rows) {
-    if (plan->kind != PLAN_SCAN && plan->kind != PLAN_PROJECT && plan->kind != PLAN_UNION_ALL)
+struct row_counts {
+    double scanned, kept;
+};
+
+static void count_rows(const struct scan_plan *scan, struct row_counts *rows) {
+    double kept = scan->table_rows;
+    LIST_EACH (filter, &scan->filters)
+        kept *= estimate_selectivity(*filter);
+    rows->scanned += scan->table_rows;
+    rows->kept += kept;
+}
+
+static bool only_projects(const struct plan *plan, struct row_counts *rows) {
+    if (plan->kind == PLAN_SCAN)
+        count_rows(&plan->scan, rows);
+    else if (plan->kind != PLAN_PROJECT && plan->kind != PLAN_UNION_ALL)
         return false;
-    *rows += plan->kind == PLAN_SCAN ? plan->scan.table_rows : 0;
     LIST_EACH (input, &plan->inputs)
         if (!only_projects(*input, rows))
             return false;
@@ -23,6 +36,7 @@ static bool has_cheap_scans(const struct plan *plan) {
 }
 
 bool plan_suits_rereading(struct plan *plan) {
-    double rows = 0;
-    return only_projects(plan, &rows) && rows >= LEAST_ROWS && !plan_is_volatile(plan) && has_cheap_scans(plan);
+    struct row_counts rows = {0};
+    return only_projects(plan, &rows) && rows.kept >= LEAST_ROWS && rows.scanned <= MOST_SCANNED_PER_KEPT * rows.kept &&
+           !plan_is_volatile(plan) && has_cheap_scans(plan);
 }
