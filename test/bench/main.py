@@ -150,8 +150,8 @@ def measure_memory(scratch: Path, options: argparse.Namespace) -> None:
     ):
         for job in chosen_jobs(options):
             usual = median(run_within_budget(small, job)[0] for _ in range(options.runs))
-            seconds, peak = run_within_budget(large, job)
-            print_row(job.name, usual, seconds, seconds / usual, peak)
+            times, peaks = zip(*(run_within_budget(large, job) for _ in range(options.runs)), strict=True)
+            print_row(job.name, usual, median(times), median(times) / usual, max(peaks))
 
 
 def print_comparisons(subject: str, comparisons: Iterable[mount.Comparison]) -> None:
