@@ -29,7 +29,7 @@ void *memory_resize(void *block, size_t size) {
 
 enum { MOST_KEPT = 64 * MIB, HUGE_STRETCH = 30 * MIB };
 
-static atomic_bool is_plentiful;
+static atomic_bool is_plentiful, wants_huge_pages;
 
 static void tune_malloc(size_t kept_bytes, size_t largest_kept_block) {
     mallopt(M_MMAP_THRESHOLD, (int)largest_kept_block);
@@ -44,15 +44,20 @@ void memory_keep_freed(size_t bytes) {
 
 void memory_set_budget(size_t bytes_for_each_core) {
     bool was_plentiful = atomic_exchange(&is_plentiful, bytes_for_each_core >= 8 * MOST_KEPT);
+    wants_huge_pages = is_plentiful;
     if (is_plentiful)
         tune_malloc(MOST_KEPT, HUGE_STRETCH + MIB);
     else if (was_plentiful)
         memory_keep_freed(bytes_for_each_core / 8);
 }
 
+void memory_expect_little_work(void) {
+    wants_huge_pages = false;
+}
+
 /* A block so large comes from the end of the thread's heap, and stays there once it is freed. */
 void memory_prefer_huge_pages(void) {
-    char *stretch = is_plentiful ? malloc(HUGE_STRETCH) : NULL;
+    char *stretch = wants_huge_pages ? malloc(HUGE_STRETCH) : NULL;
     if (stretch)
         pages_choose_kind(stretch, HUGE_STRETCH);
     free(stretch);

@@ -2,6 +2,7 @@
 #include "query/plan/optimise.h"
 
 #include "catalog/meta/model.h"
+#include "codec/base/memory.h"
 #include "codec/base/threads.h"
 #include "query/plan/explain.h"
 #include "query/plan/passes_internal.h"
@@ -10,7 +11,7 @@
 
 #include <math.h>
 
-enum { ROWS_WORTH_SAMPLING = 20000 };
+enum { ROWS_WORTH_SAMPLING = 20000, ROWS_WORTH_HUGE_PAGES = 128 * KIB };
 /* A table may be sampled to its end if it has no more rows than this, nor than this share of all that are scanned. */
 static const double MOST_WHOLE_ROWS = 128 * KIB, MOST_WHOLE_SHARE = 0.1;
 
@@ -106,8 +107,17 @@ static struct plan_list list_scans(const struct planner *planner, struct plan_li
     return scans;
 }
 
+static double count_scanned_rows(const struct plan_list *scans) {
+    double rows = 0;
+    LIST_EACH (scan, scans)
+        rows += (*scan)->scan.table_rows;
+    return rows;
+}
+
 static int estimate_scans(const struct planner *planner, struct plan_list roots, struct error *err) {
     struct plan_list scans = list_scans(planner, roots);
+    if (count_scanned_rows(&scans) < ROWS_WORTH_HUGE_PAGES)
+        memory_expect_little_work();
     if (scans.count < 2)
         return 0;
     bool is_remote = false;
@@ -117,9 +127,7 @@ static int estimate_scans(const struct planner *planner, struct plan_list roots,
     struct scanned_tables tables = group_by_table(planner->arena, &scans);
     size_t threads = is_remote ? REMOTE_SCAN_THREADS : threads_available();
     TRY(threads_run(threads, tables.count, survey_table, &tables, err));
-    double rows = 0;
-    LIST_EACH (scan, &scans)
-        rows += (*scan)->scan.table_rows;
+    double rows = count_scanned_rows(&scans);
     tables.whole_rows = is_remote ? 0 : fmin(MOST_WHOLE_ROWS, MOST_WHOLE_SHARE * rows);
     /* Small tables can be joined in any order, and two in only one, which leaves too little to wait for. */
     bool is_worthwhile = rows >= ROWS_WORTH_SAMPLING && (scans.count > 2 || !is_remote);
