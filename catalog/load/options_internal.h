@@ -23,8 +23,8 @@
 enum date_order { DATES_UNKNOWN, DATES_YEAR_FIRST, DATES_DAY_FIRST, DATES_MONTH_FIRST, DATE_ORDER_COUNT };
 extern const char *const date_order_names[DATE_ORDER_COUNT];
 
-/* Spreadsheets, Java and POSIX disagree on the century of the two-digit years from 40 to 68. */
-enum { FIRST_DOUBTFUL_YEAR = 1940, FIRST_SHORT_YEAR = 1969 };
+/* Spreadsheets, Java and POSIX disagree on the century of the two-digit years from 30 to 68. */
+enum { FIRST_DOUBTFUL_YEAR = 1930, FIRST_SHORT_YEAR = 1969 };
 
 enum header_option { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT };
 

@@ -140,6 +140,7 @@ REFUSED = {
     "two orders of day and month": ("1,a,1,31/01/2024\n2,b,1,01/31/2024\n", "line 2: column 4 (sold)", "alike"),
     "year or day first": ("1\ta\t1\t24-01-31\n", "line 1: column 4 (sold)", "hivefs.load.date.order"),
     "past or future": ("1,a,1,5/31/99\n2,a,1,5/11/63\n", "line 2: column 4 (sold)", "hivefs.load.date.first.year"),
+    "born in the thirties": ("1,a,1,1/31/85\n2,a,1,1/31/30\n", "line 2: column 4", "hivefs.load.date.first.year"),
     "money": ("1,a,$5,\n", "line 1: column 3 (price)", "hivefs.load.number.units"),
     "utf-16 without its mark": (CSV.encode("utf-16-le"), "line 1", "hivefs.load.encoding"),
     "json array cut short": ('[\n{"id":1},\n{"id":', "line 3", "JSON"),
@@ -213,8 +214,8 @@ def test_a_date_order_can_be_given(loads):
 
 def test_two_digit_years_that_could_be_in_either_century_need_the_first_year(loads):
     query = "SELECT sold FROM t ORDER BY id"
-    certain = "1,a,1,12/31/69\n2,a,1,2/29/00\n3,a,1,1/31/39\n"
-    assert loads.rows(certain, query) == [("1969-12-31",), ("2000-02-29",), ("2039-01-31",)]
+    certain = "1,a,1,12/31/69\n2,a,1,2/29/00\n3,a,1,1/31/29\n"
+    assert loads.rows(certain, query) == [("1969-12-31",), ("2000-02-29",), ("2029-01-31",)]
     since_1930 = "TRUNCATE TABLE t; SET hivefs.load.date.first.year=1930;"
     rows = loads.rows("1,a,1,5/31/63\n2,a,1,1/1/30\n3,a,1,31 Jan 29\n4,a,1,1/1/2063\n", query, before=since_1930)
     assert rows == [("1963-05-31",), ("1930-01-01",), ("2029-01-31",), ("2063-01-01",)]
