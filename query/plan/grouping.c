@@ -168,13 +168,14 @@ struct plan *plan_split_averages(const struct planner *planner, const struct pla
 
 /* The lower aggregation groups by the keys and the distinct arguments, and the upper by the keys alone. With several
  * lists of arguments, or plain calls that cannot be combined, each row is first repeated and tagged: once for each
- * list, and once for the plain calls. */
+ * list, and once for the plain calls. The lists share columns, or a hundred of them would make keys of a hundred. */
 struct two_levels {
     const struct planner *planner;
     struct rows_plan lists;
     struct plan *expand; /* NULL if there is no need for one */
     struct plan *lower, *upper;
     const struct expr *tag, *grouped_tag;
+    struct variable_list key_columns, block_columns; /* of `expand`, for arguments that are keys or are counted */
     struct assignment_list results;
 };
 
@@ -212,6 +213,24 @@ static int add_plain_call(struct two_levels *levels, struct aggregate_call call,
     return 0;
 }
 
+/* Puts the expression in that row of a column of its type which is still NULL there. */
+static const struct expr *share_column(struct two_levels *levels, struct variable_list *columns,
+                                       const struct expr *expr, size_t row) {
+    struct rows_plan *rows = &levels->expand->expand;
+    if (expr->kind == EXPR_CONSTANT)
+        return expr;
+    LIST_EACH (column, columns) {
+        const struct expr **cell = &rows->rows.items[row].items[variable_list_find(&rows->variables, *column)];
+        if (type_equal((*column)->type, expr->type) && expr_is_null(*cell)) {
+            *cell = expr;
+            return make_variable(levels->planner, *column);
+        }
+    }
+    const struct expr *added = expand_column(levels->planner, levels->expand, expr, row);
+    LIST_PUSH(levels->planner->arena, columns, added->variable);
+    return added;
+}
+
 static bool takes_list(const struct grouping_call *entry, const struct expr_list *list) {
     return entry->distinct && expr_lists_equal(&entry->call.args, list);
 }
@@ -223,6 +242,18 @@ static bool only_counts_integers(const struct grouping *grouping, const struct e
     return list->count == 1 && type_is_integer(list->items[0]->type);
 }
 
+static struct aggregate_call count_in_block(struct two_levels *levels, const struct bound_function *count,
+                                            struct expr_list args) {
+    struct arena *arena = levels->planner->arena;
+    struct aggregate_call below = {.function = function_count_in_block(arena, count), .args = args};
+    LIST_EACH (call, &levels->lower->aggregate.calls)
+        if (call->function->aggregate == below.function->aggregate && expr_lists_equal(&call->args, &args))
+            return *call;
+    below.variable = variable_new(arena, "_count", count->type);
+    LIST_PUSH(arena, &levels->lower->aggregate.calls, below);
+    return below;
+}
+
 /* Ids lie close together, so a group for each block of them makes far fewer groups than one for each id. */
 static int count_by_blocks(struct two_levels *levels, const struct grouping *grouping, size_t list,
                            struct expr_list args, struct error *err) {
@@ -232,12 +263,8 @@ static int count_by_blocks(struct two_levels *levels, const struct grouping *gro
     LIST_EACH (entry, &grouping->calls) {
         if (!takes_list(entry, &levels->lists.rows.items[list]))
             continue;
-        const struct variable *result = entry->call.variable;
-        struct aggregate_call above, below = {.variable = variable_new(planner->arena, result->name, result->type),
-                                              .function = function_count_in_block(planner->arena, entry->call.function),
-                                              .args = args};
-        LIST_PUSH(planner->arena, &levels->lower->aggregate.calls, below);
-        TRY(combine_partial(planner, "sum", &below, result, &above, &levels->results, err));
+        struct aggregate_call above, below = count_in_block(levels, entry->call.function, args);
+        TRY(combine_partial(planner, "sum", &below, entry->call.variable, &above, &levels->results, err));
         above.filter = has_tag(planner, levels->grouped_tag, list);
         LIST_PUSH(planner->arena, &levels->upper->aggregate.calls, above);
     }
@@ -247,10 +274,12 @@ static int count_by_blocks(struct two_levels *levels, const struct grouping *gro
 static int add_distinct_calls(struct two_levels *levels, const struct grouping *grouping, size_t list,
                               struct error *err) {
     const struct planner *planner = levels->planner;
-    struct expr_list args = levels->lists.rows.items[list], grouped = {0};
-    if (levels->expand)
-        args = expand_columns(planner, levels->expand, args, list);
-    if (only_counts_integers(grouping, &levels->lists.rows.items[list]))
+    bool by_blocks = only_counts_integers(grouping, &levels->lists.rows.items[list]);
+    struct variable_list *columns = by_blocks ? &levels->block_columns : &levels->key_columns;
+    struct expr_list args = {0}, grouped = {0};
+    LIST_EACH (arg, &levels->lists.rows.items[list])
+        LIST_PUSH(planner->arena, &args, levels->expand ? share_column(levels, columns, *arg, list) : *arg);
+    if (by_blocks)
         return count_by_blocks(levels, grouping, list, args, err);
     LIST_EACH (arg, &args)
         LIST_PUSH(planner->arena, &grouped, group_below(levels, *arg));
