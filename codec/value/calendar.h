@@ -77,6 +77,8 @@ static inline int128 timestamp_from_date(int64_t days) {
 
 /* Whole seconds, rounded down. Also splits a day-time interval. */
 static inline int64_t timestamp_seconds(int128 nanos) {
+    if (nanos == (uint64_t)nanos) /* from 1970 to 2554 */
+        return (int64_t)((uint64_t)nanos / NANOS_PER_SECOND);
     if (nanos == (int64_t)nanos)
         return floor_divide((int64_t)nanos, NANOS_PER_SECOND);
     return (int64_t)(nanos / NANOS_PER_SECOND - (nanos % NANOS_PER_SECOND < 0));
@@ -88,9 +90,13 @@ static inline int32_t timestamp_nanos(int128 nanos) {
 }
 
 static inline int64_t timestamp_to_date(int128 nanos) {
-    if (nanos == (int64_t)nanos)
-        return floor_divide((int64_t)nanos, NANOS_PER_DAY);
+    if (nanos == (uint64_t)nanos)
+        return (int64_t)((uint64_t)nanos / NANOS_PER_DAY);
     return floor_divide(timestamp_seconds(nanos), SECONDS_PER_DAY);
+}
+
+static inline uint32_t timestamp_second_of_day(int128 nanos) {
+    return (uint32_t)(timestamp_seconds(nanos) - timestamp_to_date(nanos) * SECONDS_PER_DAY);
 }
 
 static inline int128 timestamp_from_civil(struct civil_time time) {
@@ -99,7 +105,7 @@ static inline int128 timestamp_from_civil(struct civil_time time) {
 }
 
 static inline struct civil_time timestamp_to_civil(int128 nanos) {
-    int32_t second = (int32_t)floor_modulo(timestamp_seconds(nanos), SECONDS_PER_DAY);
+    int32_t second = (int32_t)timestamp_second_of_day(nanos);
     return (struct civil_time){.date = date_to_civil(timestamp_to_date(nanos)),
                                .hour = second / 3600,
                                .minute = second / 60 % 60,

@@ -23,23 +23,23 @@ static void prepare_runs(struct evaluator *self, const struct variable_list *inp
     }
 }
 
-/* Whether it is a number, or an operator among `symbols` that cannot fail, on sums and products of numbers. */
-static bool is_plain_arithmetic(const struct expr *expr, const char *symbols) {
+/* Whether it applies only trivial functions, none of which can fail, to numbers. */
+static bool is_plain_arithmetic(const struct expr *expr) {
     if (expr->type->layout > LAYOUT_REAL)
         return false;
     if (expr->kind != EXPR_CALL)
         return expr->kind == EXPR_VARIABLE || expr->kind == EXPR_CONSTANT;
     LIST_EACH (arg, &expr->args)
-        if (!is_plain_arithmetic(*arg, "+-*"))
+        if (!is_plain_arithmetic(*arg))
             return false;
-    return strchr(symbols, expr->function->name[0]) && !expr->function->can_fail;
+    return expr->function->is_trivial && !expr->function->can_fail;
 }
 
 static bool has_cheap_operands(const struct evaluator *self) {
     for (size_t i = 0; i < self->expr->args.count; i++) {
         const struct expr *arg = self->args[i]->expr;
         if (!(arg->kind == EXPR_AND || arg->kind == EXPR_OR ? self->args[i]->branches.is_cheap
-                                                            : is_plain_arithmetic(arg, "<>=!")))
+                                                            : is_plain_arithmetic(arg)))
             return false;
     }
     return self->branches.runs.count == 0;

@@ -22,7 +22,7 @@ static struct evaluator *make_evaluator(struct arena *arena, struct arena *scrat
                                         const struct variable_list *inputs, bool is_below_memo) {
     struct evaluator *self = ARENA_NEW(arena, struct evaluator);
     *self = (struct evaluator){.expr = expr, .arena = arena, .scratch = scratch};
-    self->memo = is_below_memo ? NULL : memo_new(arena, expr, inputs);
+    self->memo = is_below_memo ? NULL : memo_new(arena, scratch, expr, inputs);
     size_t arg_count = evaluated_args(expr);
     self->args = ARENA_ARRAY(arena, struct evaluator *, arg_count);
     for (size_t i = 0; i < arg_count; i++)

@@ -1,5 +1,5 @@
-/* Private to query/expr: computes a function of one text column once for each value, where the column comes from a
- * dictionary. Dates and codes that are kept as text repeat all through a table. */
+/* Private to query/expr: computes a function of one column once for each value, where that is a date, or text from a
+ * dictionary. Dates and codes repeat all through a table. */
 #pragma once
 
 #include "query/expr/evaluate.h"
@@ -7,7 +7,8 @@
 struct memo;
 
 /* NULL unless the expression suits one. It lives in the arena. */
-struct memo *memo_new(struct arena *arena, const struct expr *expr, const struct variable_list *inputs);
+struct memo *memo_new(struct arena *arena, struct arena *scratch, const struct expr *expr,
+                      const struct variable_list *inputs);
 
 typedef int evaluate_function(struct evaluator *self, const struct vector *columns, const row_index *rows, size_t count,
                               const struct vector **out, struct error *err);

@@ -30,7 +30,7 @@ struct function {
     int (*bind)(struct binding *binding);
     const struct aggregate_kernels *aggregate;
     int (*generate)(const struct call *call, size_t row, emit_function *emit, void *receiver);
-    bool is_volatile;
+    bool is_volatile, is_trivial;
     unsigned risky_args; /* the ARG() of each argument of which some values are an error */
     bool overflows;      /* an integer result may not fit its type */
 };

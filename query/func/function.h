@@ -101,6 +101,7 @@ struct bound_function {
     const struct type *type;       /* of the result; a table function's is a STRUCT of its columns */
     bool is_volatile;              /* like rand(): never folded, shared or moved */
     bool is_seeded;                /* like rand(42): its results repeat if it sees the same rows in the same order */
+    bool is_trivial;               /* a few instructions for each row of numbers, as + or < */
     bool can_fail;                 /* on some rows and not on others */
     enum null_handling nulls;
     const struct environment *environment;

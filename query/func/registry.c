@@ -98,6 +98,7 @@ int function_bind(struct arena *arena, const struct environment *environment, co
     bound->arg_types = ARENA_ARRAY(arena, const struct type *, arg_count);
     bound->type = type_of(function->returns);
     bound->is_volatile = function->is_volatile;
+    bound->is_trivial = function->is_trivial;
     bound->nulls = function->nulls;
     bound->environment = environment;
     bound->variant = function->variant;

@@ -164,8 +164,9 @@ static int bind_field(struct binding *binding) {
     return 0;
 }
 
-#define COMPARES(how) .returns = TYPE_BOOLEAN, .variant = (how), .bind = bind_comparison
-#define TESTS(test, how) .returns = TYPE_BOOLEAN, .kernel = (test), .variant = (how), .nulls = NULLS_PASSED
+#define COMPARES(how) .returns = TYPE_BOOLEAN, .variant = (how), .bind = bind_comparison, .is_trivial = true
+#define TESTS(test, how)                                                                                               \
+    .returns = TYPE_BOOLEAN, .kernel = (test), .variant = (how), .nulls = NULLS_PASSED, .is_trivial = true
 
 static int bind_not(struct binding *binding) {
     binding->bound->arg_types[0] = type_of(TYPE_BOOLEAN);

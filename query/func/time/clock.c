@@ -81,6 +81,28 @@ ROW_KERNEL(format_timestamp) {
     return give_formatted(call, 1, row, instant_at(call, row));
 }
 
+ROW_KERNEL(format_date) {
+    return give_formatted(call, 1, row, timestamp_from_date(bigint_at(call, 0, row)));
+}
+
+/* A function of the date alone is computed once for each day. Where clocks change, a skipped hour can end the day. */
+static int bind_date_format(struct binding *binding) {
+    TRY(bind_instant(binding));
+    struct bound_function *bound = binding->bound;
+    const struct date_style *style = bound->prepared;
+    struct value source = bind_constant(binding, 1);
+    struct date_pattern pattern;
+    if (binding->args[0].type->kind != TYPE_TIMESTAMP || source.null || !zone_is_utc(style->zone) ||
+        date_pattern_compile(binding->arena, source.text, style, &pattern, &(struct error){0}))
+        return 0;
+    LIST_EACH (token, &pattern)
+        if (token->letter && !strchr("yuYQMwdDE", token->letter))
+            return 0;
+    bound->arg_types[0] = type_of(TYPE_DATE);
+    bound->kernel = format_date;
+    return 0;
+}
+
 ROW_KERNEL(format_seconds) {
     return give_formatted(call, 1, row, (int128)bigint_at(call, 0, row) * NANOS_PER_SECOND);
 }
@@ -246,7 +268,7 @@ static const struct function functions[] = {
      .returns = TYPE_STRING,
      .kernel = format_timestamp,
      .variant = FAULT_IS_NULL,
-     .bind = bind_instant,
+     .bind = bind_date_format,
      .risky_args = ARG(1)},
     {.names = "from_unixtime",
      .usage = "(INT seconds [, STRING pattern])",

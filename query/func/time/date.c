@@ -36,8 +36,7 @@ static ALWAYS_INLINE int64_t clock_part(int64_t seconds, enum unit unit) {
 }
 
 static ALWAYS_INLINE int give_time_part(const struct call *call, size_t row, int128 time) {
-    int64_t second = floor_modulo(timestamp_seconds(time), SECONDS_PER_DAY);
-    return give_integer(call, row, clock_part(second, call->function->variant));
+    return give_integer(call, row, clock_part(timestamp_second_of_day(time), call->function->variant));
 }
 
 ROW_KERNEL(part_of_time) {
@@ -248,6 +247,7 @@ static const struct function functions[] = {
      .yields = "2024-05-17",
      .returns = TYPE_DATE,
      .kernel = date_itself,
+     .is_trivial = true,
      .nulls = NULLS_MASKED},
     {.names = "date_add",
      .usage = "(DATE d, INT n)",
@@ -256,6 +256,7 @@ static const struct function functions[] = {
      .yields = "2024-03-01",
      .returns = TYPE_DATE,
      .kernel = move_by_days,
+     .is_trivial = true,
      .variant = 1,
      .nulls = NULLS_MASKED},
     {.names = "date_sub",
@@ -265,6 +266,7 @@ static const struct function functions[] = {
      .yields = "2024-02-29",
      .returns = TYPE_DATE,
      .kernel = move_by_days,
+     .is_trivial = true,
      .variant = -1,
      .nulls = NULLS_MASKED},
     {.names = "datediff",
@@ -274,6 +276,7 @@ static const struct function functions[] = {
      .yields = "29",
      .returns = TYPE_INT,
      .kernel = days_between,
+     .is_trivial = true,
      .nulls = NULLS_MASKED},
     {.names = "months_between",
      .usage = "(TIMESTAMP end, TIMESTAMP start [, BOOLEAN round])",
