@@ -26,11 +26,9 @@ struct phase {
 static int consume_morsel(struct phase *phase, struct worker_thread *worker, size_t morsel, struct error *err) {
     TRY(monitor_check(phase->execution->options->monitor, err));
     int code = phase->run(phase->context, worker, morsel, err);
-    if (code && code != ENOUGH_ROWS)
-        return code;
-    for (struct consumer *consumer = phase->consumer; consumer; consumer = consumer->next)
-        if (consumer->end_morsel)
-            TRY(consumer->end_morsel(consumer, worker, err));
+    for (struct consumer *consumer = phase->consumer; consumer && (!code || code == ENOUGH_ROWS);
+         consumer = consumer->next)
+        code = (consumer->end_morsel ? consumer->end_morsel(consumer, worker, err) : 0) ?: code;
     return err->code = code;
 }
 

@@ -1,4 +1,4 @@
-"""Totals over whole partitions and running totals take shortcuts that leave the answers as they are."""
+"""Totals over whole partitions, running totals and windows over windows take shortcuts that leave the answers as they are."""
 
 import pytest
 from engine.test_costs import check
@@ -28,3 +28,20 @@ def test_totals_of_whole_partitions_are_joined(engines, keys, condition):  # noq
 def test_running_totals_with_few_peers_or_many(engines, window):  # noqa: F811
     calls = ", ".join(f"{call} OVER ({window})" for call in ["sum(price)", "count(item)", "sum(part)", "count(*)"])
     check(engines, f"SELECT id, {calls} FROM in_parquet")
+
+
+@pytest.mark.parametrize("below", ["buyer", "part", "id > 99", "town, part"])
+@pytest.mark.parametrize("above", ["{}", "{}, item", "item, {}", "town"])
+def test_a_window_over_another(engines, below, above):  # noqa: F811
+    gaps = f"SELECT *, id - lag(id) OVER (PARTITION BY {below} ORDER BY id) gap FROM in_parquet"
+    window = f"OVER (PARTITION BY {above.format(below)} ORDER BY part DESC, id % 300)"
+    check(engines, f"SELECT id, sum(gap) {window}, dense_rank() {window} FROM ({gaps}) g WHERE coalesce(gap, 0) <> 2")
+
+
+@pytest.mark.parametrize("limit", [1, 3000, 34_999])
+def test_a_limit_over_two_windows_gets_all_its_rows(engines, limit):  # noqa: F811
+    ranks = "SELECT *, rank() OVER (PARTITION BY buyer ORDER BY price) r FROM in_parquet"
+    query = f"SELECT id, lag(r) OVER (PARTITION BY buyer ORDER BY id) FROM ({ranks}) w"
+    rows = engines[0].rows(f"{query} LIMIT {limit}")
+    assert len(set(rows)) == limit
+    assert set(rows) <= set(engines[0].rows(query))

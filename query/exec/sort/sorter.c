@@ -91,6 +91,18 @@ static void add_entries(struct sorter_lane *lane, char *const *rows, size_t coun
     lane->entries->size += count * sizeof *entries;
 }
 
+/* Makes entries of the rows that a lane holds. The caller releases their blocks. */
+static struct block_list take_entries(struct sorter_lane *lane, struct store_lane *store) {
+    struct block_list blocks = store_detach(store, 0);
+    char *listed[BATCH_ROWS];
+    LIST_EACH (block, &blocks) {
+        struct block_cursor cursor = block_cursor(*block);
+        for (size_t count; (count = block_next_rows(&cursor, store->store->shape, listed, BATCH_ROWS));)
+            add_entries(lane, listed, count);
+    }
+    return blocks;
+}
+
 static uint64_t next_rank(const struct sorter *sorter, const char *before, const char *row, uint64_t rank) {
     const struct row_shape *shape = sorter->store->shape;
     if (!text_equal(sorted_partition(shape, row), sorted_partition(shape, before)))
@@ -151,13 +163,7 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker_threa
     struct sorter_lane *lane = sorter->lanes->slots[lane_index].state;
     struct store_lane *store = sorter->store->lanes->slots[lane_index].state;
     const struct row_shape *shape = sorter->store->shape;
-    struct block_list old = store_detach(store, 0);
-    char *listed[BATCH_ROWS];
-    LIST_EACH (block, &old) {
-        struct block_cursor cursor = block_cursor(*block);
-        for (size_t count; (count = block_next_rows(&cursor, shape, listed, BATCH_ROWS));)
-            add_entries(lane, listed, count);
-    }
+    struct block_list old = take_entries(lane, store);
     size_t held = store->rows, kept;
     char **rows = sort_entries(sorter, lane, 0, &kept);
     if (kept && kept == sorter->request->keep_first && !sorter->request->keeps_peers &&
@@ -239,6 +245,22 @@ static int collect(struct consumer *consumer, struct worker_thread *worker, cons
     bool full =
         held > share / sorter->step->execution->threads || sorter->store->reservation->bytes > share + share / 4;
     return full || store->rows >= lane->trim_at ? rewrite(sorter, worker->index, worker, full, err) : 0;
+}
+
+/* A lane that has spilled may hold only the end of a partition, so it keeps its rows until the input ends. */
+static int sort_morsel(struct consumer *consumer, struct worker_thread *worker, struct error *err) {
+    struct sorter *sorter = (struct sorter *)consumer;
+    struct sorter_lane *lane = lane_of(sorter->lanes, worker);
+    struct store_lane *store = store_lane_of(sorter->store, worker);
+    if (lane->spilled.count || !store->rows)
+        return 0;
+    struct block_list blocks = take_entries(lane, store);
+    struct piece piece = {.shape = sorter->store->shape};
+    piece.rows = sort_entries(sorter, lane, 0, &piece.count);
+    store->rows = 0;
+    int code = sorter->request->take_piece(sorter->request->context, worker, &piece, err);
+    store_release(sorter->store, blocks);
+    return code;
 }
 
 static int spill_rest(void *context, struct worker_thread *worker, size_t lane, struct error *err) {
@@ -416,6 +438,8 @@ int sort_input(const struct step *step, const struct sort_request *request, stru
         .columns = projection_new(step, request->columns, &input->outputs),
         .store = store_new(step, request->shape, reservation_new(step->arena, step->execution->budget), 0),
         .lanes = lanes_new(step, make_lane, &sorter)};
+    if (request->has_whole_partitions)
+        sorter.consumer = (struct consumer){.push = collect, .end_morsel = sort_morsel, .next = step->next};
     TRY(produce(step->execution, input, &sorter.consumer, err));
     if (!sorter.store->spilled)
         return sort_in_memory(&sorter, err);

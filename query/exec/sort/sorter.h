@@ -36,10 +36,11 @@ struct sort_request {
     struct expr_list partition_by;
     struct sort_key_list order_by;
     enum cut cut;
-    uint64_t keep_first;      /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
-    bool keeps_peers;         /* rows with equal keys count as one for keep_first */
-    struct expr_list columns; /* what the rows hold after their key */
-    struct row_shape *shape;  /* sorted_shape of those */
+    uint64_t keep_first;       /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
+    bool keeps_peers;          /* rows with equal keys count as one for keep_first */
+    bool has_whole_partitions; /* no partition spans two morsels of the input, so each is a piece */
+    struct expr_list columns;  /* what the rows hold after their key */
+    struct row_shape *shape;   /* sorted_shape of those */
     piece_function *take_piece;
     void *context;
 };

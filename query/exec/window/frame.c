@@ -1,29 +1,40 @@
 /* Finds each row's partition, peers and window frame. */
 #include "query/exec/window/frame.h"
 
-enum { PREFETCH_ROWS = 16 };
+enum { SHORT_RUN_ROWS = 32 };
 
+/* A short run is read row by row, as those rows are wanted next. The end of a long one is searched for. */
 static ALWAYS_INLINE struct span run_from(const struct piece *piece, size_t start, size_t limit,
                                           struct slice (*key_of)(const struct row_shape *, const char *)) {
     struct slice key = key_of(piece->shape, piece->rows[start]);
-    size_t end = start + 1, step = piece->file ? MIN(piece_rows_at_once(piece), BATCH_ROWS) : 0;
-    for (; end < limit && text_equal(key, key_of(piece->shape, piece->rows[end])); end++) {
-        row_prefetch(piece->rows[MIN(end + PREFETCH_ROWS, piece->count - 1)]);
-        if (step && end % step == 0)
-            piece_note_reading(piece, step);
+    size_t end = start + 1;
+    for (; end - start < SHORT_RUN_ROWS; end++)
+        if (end == limit || !text_equal(key, key_of(piece->shape, piece->rows[end])))
+            return (struct span){.start = start, .end = end};
+    while (end < limit) {
+        size_t probe = end + MIN(end - start, (limit - end) / 2);
+        if (text_equal(key, key_of(piece->shape, piece->rows[probe])))
+            end = probe + 1;
+        else
+            limit = probe;
     }
     return (struct span){.start = start, .end = end};
 }
 
-void position_advance(struct position *position, const struct piece *piece, size_t row, bool find_peers) {
-    position->row = row;
-    if (row == position->partition.end) {
-        position->partition = run_from(piece, row, piece->count, sorted_partition);
-        position->peer_groups = 0;
-    }
-    if (find_peers && row == position->peers.end) {
-        position->peers = run_from(piece, row, position->partition.end, sorted_order);
-        position->peer_groups++;
+void positions_find(struct position last, const struct piece *piece, size_t first, size_t count, bool find_peers,
+                    struct position *out) {
+    struct span partition = last.partition, peers = last.peers;
+    size_t peer_groups = last.peer_groups;
+    for (size_t row = first; row < first + count; row++) {
+        if (row == partition.end) {
+            partition = run_from(piece, row, piece->count, sorted_partition);
+            peer_groups = 0;
+        }
+        if (find_peers && row == peers.end) {
+            peers = run_from(piece, row, partition.end, sorted_order);
+            peer_groups++;
+        }
+        *out++ = (struct position){.row = row, .partition = partition, .peers = peers, .peer_groups = peer_groups};
     }
 }
 

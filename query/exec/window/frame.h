@@ -13,8 +13,9 @@ struct position {
     size_t peer_groups; /* of the partition, up to this row's */
 };
 
-/* Moves to a row: the next one, or row 0 from a zeroed position. Peers are found only if asked for. */
-void position_advance(struct position *position, const struct piece *piece, size_t row, bool find_peers);
+/* For the rows from `first` on. `last` is that of the row before, or zeroed. Peers are found only if asked for. */
+void positions_find(struct position last, const struct piece *piece, size_t first, size_t count, bool find_peers,
+                    struct position *out);
 
 /* Follows one call's frame, whose ends never move backwards. */
 struct frame_finder {

@@ -170,7 +170,7 @@ static int take_piece(void *context, struct worker_thread *worker, const struct 
     char *const *rows = piece->rows;
     size_t total = piece->count, batch_rows = MIN(windows->batch_rows, piece_rows_at_once(piece));
     bool whole = windows->cut == CUT_BETWEEN_PARTITIONS;
-    struct position position = {0};
+    struct position last = {0};
     for (size_t first = 0, count; first < total; first += count) {
         TRY(monitor_check(execution->options->monitor, err));
         count = MIN(total - first, batch_rows);
@@ -178,10 +178,8 @@ static int take_piece(void *context, struct worker_thread *worker, const struct 
         arena_reset(lane->scratch);
         for (size_t i = 0; i < count; i++)
             row_prefetch(rows[first + i]);
-        for (size_t i = 0; i < count; i++) {
-            position_advance(&position, piece, first + i, windows->needs_peers);
-            lane->positions[i] = position;
-        }
+        positions_find(last, piece, first, count, windows->needs_peers, lane->positions);
+        last = lane->positions[count - 1];
         struct vector *vector = lane->vectors;
         for (size_t i = 0; i < windows->passed.count; i++)
             rows_gather(piece->shape, SORTED_FIRST_COLUMN + i, rows + first, count, false, lane->scratch, vector++);
@@ -242,6 +240,20 @@ static enum cut choose_cut(const struct window_plan *plan, bool needs_peers) {
     return plan->partition_by.count ? CUT_BETWEEN_PARTITIONS : needs_peers ? CUT_BETWEEN_PEERS : CUT_ANYWHERE;
 }
 
+/* As where sessions are numbered: a window below has kept together the rows that share the first of these keys. */
+static bool comes_in_partitions(const struct plan *input, struct expr_list keys) {
+    while (input->kind == PLAN_FILTER || input->kind == PLAN_PROJECT)
+        input = input->inputs.items[0];
+    if (input->kind != PLAN_WINDOW)
+        return false;
+    const struct expr_list *below = &input->window.partition_by;
+    LIST_EACH (key, below)
+        if (expr_is_volatile(*key))
+            return false;
+    keys.count = MIN(keys.count, below->count);
+    return below->count && expr_lists_equal(&keys, below);
+}
+
 /* For an input that has only one row in each partition. */
 static int number_as_first(const struct step *step, struct error *err) {
     struct plan project = {.kind = PLAN_PROJECT, .inputs = step->plan->inputs, .outputs = step->plan->outputs};
@@ -270,6 +282,7 @@ int produce_window(const struct step *step, struct error *err) {
                                    .order_by = plan->order_by,
                                    .keep_first = plan->keep_first ? plan->keep_first : NO_LIMIT,
                                    .keeps_peers = keeps_peers,
+                                   .has_whole_partitions = comes_in_partitions(step_input(step), plan->partition_by),
                                    .take_piece = take_piece,
                                    .context = &windows};
     struct variable_list results = {0};
