@@ -281,8 +281,8 @@ static int aggregate_frame(struct sliding *sliding, const struct piece *piece, s
     sliding->finished.has_nulls = false;
     TRY(sliding->kernels->finish(&call, &state, 0));
     *result = vector_get(&sliding->finished, 0);
-    if (sliding->finished.type->layout == LAYOUT_TEXT) /* min and max overwrite theirs in place */
-        result->text = arena_slice(scratch, result->text);
+    if (sliding->kernels->is_bounded) /* min and max overwrite theirs in place */
+        *result = value_copy(scratch, sliding->finished.type, result);
     return 0;
 }
 

@@ -254,10 +254,10 @@ EXTREME_KERNELS(extreme_integer, int64_t, a < b)
 EXTREME_KERNELS(extreme_wide, int128, a < b)
 EXTREME_KERNELS(extreme_real, double, !(a >= b) & !isunordered(a, a))
 
-/* Text or a nested value. Text is overwritten in place, so that rising input does not fill the arena. */
+/* Text or a nested value. It is overwritten in place where it fits, so that rising input does not fill the arena. */
 struct borrowed {
     struct value value;
-    uint32_t room; /* 0 once anyone else may be looking at the text */
+    uint32_t room; /* bytes or items; 0 once anyone else may be looking at them */
     bool present;
 };
 
@@ -273,19 +273,48 @@ static ALWAYS_INLINE bool improves(const struct call *call, const struct borrowe
     return largest ? order > 0 : order < 0;
 }
 
-STATE_KERNEL(borrowed_update, struct borrowed) {
-    struct value value = value_at(call, 0, row);
-    if (value.null || !improves(call, state, &value))
+static size_t room_of(const struct type *type, const struct value *value) {
+    if (value->null || type->layout < LAYOUT_TEXT)
         return 0;
-    bool is_text = call->function->type->layout == LAYOUT_TEXT;
-    if (is_text && value.text.size && value.text.size <= state->room)
-        state->value.text =
-            (struct slice){memcpy((char *)state->value.text.data, value.text.data, value.text.size), value.text.size};
-    else
-        *state = (struct borrowed){.value = value_copy(call->arena, call->function->type, &value),
-                                   .room = is_text ? (uint32_t)value.text.size : 0,
-                                   .present = true};
+    return type->layout == LAYOUT_TEXT ? value->text.size : value->items.count;
+}
+
+/* False, perhaps after a part of it, if the kept value has no room for the other. */
+static bool overwrite(const struct type *type, struct value *kept, size_t room, const struct value *value) {
+    if (type->layout < LAYOUT_TEXT || value->null) {
+        *kept = *value;
+        return true;
+    }
+    size_t size = room_of(type, value);
+    if (!size || size > room)
+        return false;
+    if (type->layout == LAYOUT_TEXT) {
+        kept->text = (struct slice){memcpy((char *)kept->text.data, value->text.data, size), size};
+        return true;
+    }
+    kept->items.count = size;
+    for (size_t i = 0; i < size; i++) {
+        struct value *item = (struct value *)&kept->items.values[i];
+        if (!overwrite(item_type(type, i), item, room_of(item_type(type, i), item), &value->items.values[i]))
+            return false;
+    }
+    return true;
+}
+
+STATE_KERNEL(borrowed_offer, struct borrowed) {
+    const struct type *type = call->function->type;
+    struct value value = value_at(call, 0, row);
+    if (!value.null && improves(call, state, &value) && !overwrite(type, &state->value, state->room, &value))
+        *state = (struct borrowed){
+            .value = value_copy(call->arena, type, &value), .room = (uint32_t)room_of(type, &value), .present = true};
     return 0;
+}
+
+/* With many groups, what a state points to is seldom in the cache. */
+static int borrowed_update(const struct call *call, char *const *groups, size_t offset) {
+    for (size_t row = 0; row < call->rows; row++)
+        __builtin_prefetch(((const struct borrowed *)(groups[row] + offset))->value.text.data);
+    return borrowed_offer(call, groups, offset);
 }
 
 MERGE_KERNEL(borrowed_merge, struct borrowed) {

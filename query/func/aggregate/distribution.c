@@ -65,14 +65,14 @@ static ALWAYS_INLINE size_t partition(double *values, size_t count, double pivot
     return front;
 }
 
-/* Quickselect. Random pivots make it linear on any input. */
+/* Quickselect. Random pivots make it linear on any input. Equals are set apart only when the pivot is the least. */
 static struct ranked select_rank(struct sample *sample, size_t rank) {
     uint64_t random = java_random_start((int64_t)sample->count);
     for (size_t low = 0, high = sample->count;;) {
         double pivot = sample->items[low + (size_t)(java_random_real(&random) * (double)(high - low))];
         size_t below = low + partition(sample->items + low, high - low, pivot, false);
-        if (rank < below) {
-            high = below;
+        if (below > low) {
+            *(rank < below ? &high : &low) = below;
             continue;
         }
         low = below + partition(sample->items + below, high - below, pivot, true);
