@@ -69,6 +69,8 @@ def test_joins_on_texts_with_one_match_at_most(engines, storage, kind, more):
         "count(DISTINCT buyer)",
         "count(DISTINCT buyer), count(DISTINCT id % 700), count(DISTINCT item), count(*), max(price)",
         "count(DISTINCT part), sum(DISTINCT part)",
+        "count(DISTINCT item), count(DISTINCT note), max(DISTINCT town), count(DISTINCT price), avg(DISTINCT part)",
+        "count(DISTINCT id), count(DISTINCT part), sum(DISTINCT id % 9), sum(DISTINCT id % 70), count(DISTINCT id / 1)",
     ],
 )
 def test_distinct_integers_that_are_close_or_far_apart(engines, calls):
@@ -133,3 +135,38 @@ def test_booleans_as_keys(engines):
         f"SELECT {truth('price > 9')}, town, {truth('buyer < 0')}, count(*) FROM in_parquet GROUP BY 1, 2, 3"
     )
     assert sorted(rows) == as_text(expected)
+
+
+def test_distinct_counts_share_their_keys(warehouse):
+    columns = [f"c{i}" for i in range(40)]
+    warehouse.run(f"CREATE TABLE t ({', '.join(name + ' STRING' for name in columns)})")
+    warehouse.run(f"INSERT INTO t VALUES {', '.join(str(tuple(str(r % (i + 1)) for i in range(40))) for r in range(50))}")
+    query = f"SELECT {', '.join(f'count(DISTINCT {name})' for name in columns)}, count(DISTINCT c1, c2) FROM t"
+    assert warehouse.rows(query) == [(*(str(i + 1) for i in range(40)), "6")]
+    keys = [line for line in warehouse.run("EXPLAIN " + query).stdout.splitlines() if "keys:" in line]
+    assert [line.count(",") for line in keys] == [2]
+
+
+@pytest.mark.parametrize("extreme", ["min", "max"])
+def test_extremes_of_nested_values_that_grow_and_shrink(engines, extreme):
+    warehouse, oracle = engines
+    value = "struct(id DIV 3, split(note, 'nnnn'), item, id)"
+    rows = warehouse.rows(f"SELECT id % 50, {extreme}({value}) FROM in_parquet WHERE item > '' GROUP BY id % 50")
+    ids = oracle.execute(f"SELECT {extreme}(id) FROM in_parquet WHERE item > '' GROUP BY id % 50")
+    wanted = f"SELECT id % 50, {value} FROM in_parquet WHERE id IN ({', '.join(str(n) for (n,) in ids)})"
+    assert sorted(rows) == sorted(warehouse.rows(wanted))
+
+
+@pytest.mark.parametrize("key", ["k", "CAST(k AS STRING)"])
+@pytest.mark.parametrize("kind", ["", "LEFT"])
+def test_a_large_join_of_many_to_many(warehouse, key, kind):
+    rows, keys = 300_000, 30_000
+    numbers = f"SELECT posexplode(split(space({rows - 1}), ' ')) AS (id, s)"
+    warehouse.run(
+        f"CREATE TABLE t STORED AS PARQUET AS SELECT id, id % {keys} k, repeat('x', 40 + id % 9) pad FROM ({numbers}) n"
+    )
+    left = f"(SELECT id, {key} k FROM (SELECT id, k + 10 k FROM t) s) a"
+    query = f"SELECT count(*), sum(b.id), sum(length(concat(b.pad, a.id % 2))) FROM {left} {kind} JOIN"
+    met = [n for n in range(rows) if n % keys >= 10]
+    expected = (10 * len(met) + (100 if kind else 0), 10 * sum(met), 10 * sum(41 + n % 9 for n in met))
+    assert warehouse.rows(f"{query} (SELECT id, {key} k, pad FROM t) b ON a.k = b.k") == [tuple(map(str, expected))]

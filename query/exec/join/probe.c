@@ -3,7 +3,13 @@
 
 #include "query/exec/dense_keys.h"
 
-enum { MOST_REMEMBERED_ROWS = 256 * KIB, MOST_DICTIONARY_ROWS = 2 * KIB };
+enum {
+    MOST_REMEMBERED_ROWS = 256 * KIB,
+    MOST_DICTIONARY_ROWS = 2 * KIB,
+    PREFETCHED_LEVELS = 4,
+    ROWS_AHEAD = 6,
+    LONGEST_WALKED_CHAIN = 24
+};
 
 /* Some variables of both sides, gathered for pairs of rows. */
 struct paired_columns {
@@ -217,17 +223,21 @@ static int pair_by_levels(struct probe_lane *lane, bool *found, struct error *er
     return 0;
 }
 
-static bool is_large(const struct join_table *table) {
+static bool is_scattered(const struct join_table *table) {
     enum { CACHED_BUCKETS = 32 * KIB };
-    return table->bucket_count > CACHED_BUCKETS;
+    return table->bucket_count > CACHED_BUCKETS && !table->is_clustered;
 }
 
 static int find_all_pairs(struct probe_lane *lane, struct error *err) {
     const struct probe *probe = lane->probe;
     size_t batch_rows = probe->step->execution->batch_rows;
     bool fill_gaps = fills_gaps(probe), found[BATCH_ROWS] = {0};
-    TRY(is_large(probe->table) ? pair_by_levels(lane, found, err) : 0);
+    TRY(is_scattered(probe->table) ? pair_by_levels(lane, found, err) : 0);
     for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
+        if (probe->table->is_clustered && left + ROWS_AHEAD < rows && lane->chains[left + ROWS_AHEAD]) {
+            row_prefetch((const char *)lane->chains[left + ROWS_AHEAD]);
+            row_prefetch((const char *)lane->chains[left + ROWS_AHEAD] + 192);
+        }
         for (struct join_row *right = lane->chains[left]; right; right = right->next) {
             if (keys_match(lane, left, right)) {
                 found[left] = true;
@@ -296,23 +306,6 @@ static int pair_with_chains(struct probe_lane *lane, struct error *err) {
     return settle_pairs(lane, err);
 }
 
-/* Fetches the chains' first rows a level at a time, so that the cache misses overlap. */
-static void prefetch_chains(const struct probe_lane *lane) {
-    enum { LEVELS = 4 };
-    const struct join_row *level[BATCH_ROWS], *const *from = (const struct join_row *const *)lane->chains;
-    for (size_t depth = 0, count = lane->left->rows; depth < LEVELS && count; depth++, from = level) {
-        size_t present = 0;
-        for (size_t i = 0; i < count; i++) {
-            const struct join_row *row = level[present] = from[i];
-            present += row != NULL;
-        }
-        for (count = 0; count < present; count++) {
-            level[count] = level[count]->next;
-            __builtin_prefetch(level[count]);
-        }
-    }
-}
-
 static void hash_left_keys(struct probe_lane *lane, const struct batch *keys) {
     hash_keys(keys->columns, keys->column_count, keys->rows, lane->hashes);
     row_source_set(lane->keys, keys);
@@ -367,8 +360,8 @@ static int search_table(struct probe_lane *lane, const struct batch *keys, struc
         return pair_with_chains(lane, err);
     if (rules->pairs)
         return find_all_pairs(lane, err);
-    if (lane->probe->residual && is_large(table))
-        prefetch_chains(lane);
+    if (lane->probe->residual && is_scattered(table))
+        join_chains_prefetch(lane->chains, keys->rows, PREFETCHED_LEVELS);
     return rules->matched_left || rules->unmatched_left ? find_first_matches(lane, err) : mark_right_rows(lane, err);
 }
 
@@ -491,6 +484,15 @@ static bool has_text_key(const struct join_key_list *keys) {
     return false;
 }
 
+/* Copying a row costs about as much as one visit to it out of the cache, so it pays if each will get several. */
+static bool is_worth_clustering(const struct probe *probe, struct row_store *right, double chain) {
+    enum { LEAST_BYTES = 16 * MIB, LEAST_VISITS = 4 };
+    struct plan *const *inputs = probe->step->plan->inputs.items;
+    return probe->rules->pairs && !probe->rules->unmatched_right && store_bytes(right) > LEAST_BYTES &&
+           2 * right->reservation->bytes < reservation_share(right->reservation) && chain >= LEAST_VISITS &&
+           inputs[0]->estimated_rows * chain >= LEAST_VISITS * inputs[1]->estimated_rows;
+}
+
 int probe_load(struct probe *probe, struct arena *arena, struct row_store *right, struct block_list blocks, size_t rows,
                const struct key_range *ranges, struct error *err) {
     const struct join_search_list *searches = &probe->step->plan->join.searches;
@@ -501,7 +503,12 @@ int probe_load(struct probe *probe, struct arena *arena, struct row_store *right
     probe->table = table;
     probe->dictionary = rows <= MOST_DICTIONARY_ROWS ? vector_new_dictionary() : 0;
     probe->remembers_matches = ranges && rows <= MOST_REMEMBERED_ROWS && has_text_key(keys);
-    probe->uses_indexes = searches->count && join_table_has_long_chains(table, right->shape, blocks);
+    double chain = table->has_repeats ? join_table_usual_chain(table, right->shape, blocks) : 1;
+    probe->uses_indexes = searches->count && chain > LONGEST_WALKED_CHAIN;
+    if (ranges && !probe->uses_indexes && is_worth_clustering(probe, right, chain)) {
+        TRY(join_table_cluster(table, right, err));
+        store_release(right, blocks);
+    }
     for (size_t i = 0; probe->uses_indexes && i < searches->count; i++)
         TRY(join_index_build(arena, right, blocks, rows, &searches->items[i], probe->searches[i].right,
                              &probe->searches[i].index, err));

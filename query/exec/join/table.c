@@ -164,19 +164,65 @@ void join_table_find(const struct join_table *table, const uint64_t *hashes, siz
     }
 }
 
-bool join_table_has_long_chains(const struct join_table *table, const struct row_shape *shape,
-                                struct block_list blocks) {
-    enum { SAMPLED_BLOCKS = 64, SAMPLES = 1024, LONG_CHAIN = 24 };
+double join_table_usual_chain(const struct join_table *table, const struct row_shape *shape, struct block_list blocks) {
+    enum { SAMPLED_BLOCKS = 64, SAMPLES = 1024, MOST_STEPS = 32 * SAMPLES };
     size_t step = blocks.count / SAMPLED_BLOCKS + 1, samples = 0, steps = 0;
     char *rows[BATCH_ROWS];
     for (size_t block = 0; block < blocks.count; block += step) {
         struct block_cursor cursor = block_cursor(blocks.items[block]);
         size_t count = block_next_rows(&cursor, shape, rows, BATCH_ROWS);
         for (size_t i = 0; i < count; i += MIN(blocks.count, SAMPLED_BLOCKS), samples++) {
-            const struct join_row *row = tagged_pointer(table->buckets[row_hash(rows[i]) & table->mask]);
-            for (; row && steps <= SAMPLES * LONG_CHAIN; row = row->next)
+            const struct join_row *row = tagged_pointer(*bucket_of(table, shape, rows[i]));
+            for (; row && steps < MOST_STEPS; row = row->next)
                 steps++;
         }
     }
-    return steps > MIN(samples, SAMPLES) * LONG_CHAIN;
+    return (double)steps / (double)MAX(MIN(samples, SAMPLES), 1);
+}
+
+void join_chains_prefetch(struct join_row *const *chains, size_t count, size_t levels) {
+    struct join_row *level[BATCH_ROWS];
+    for (; levels && count; levels--, chains = level) {
+        size_t present = 0;
+        for (size_t i = 0; i < count; i++) {
+            const struct join_row *row = level[present] = chains[i];
+            present += row != NULL;
+        }
+        for (count = 0; count < present; count++) {
+            level[count] = level[count]->next;
+            __builtin_prefetch(level[count]);
+        }
+    }
+}
+
+enum { BUCKETS_PER_MORSEL = 8 * KIB, BUCKETS_AT_ONCE = 128, PREFETCHED_LEVELS = 64 };
+
+static int copy_chains(void *context, struct worker_thread *worker, size_t morsel, struct error *err) {
+    (void)err;
+    const struct builder *builder = context;
+    struct store_lane *lane = store_lane_of(builder->store, worker);
+    uint64_t *buckets = (uint64_t *)builder->table->buckets;
+    size_t end = MIN((morsel + 1) * BUCKETS_PER_MORSEL, builder->table->bucket_count);
+    for (size_t first = morsel * BUCKETS_PER_MORSEL; first < end; first += BUCKETS_AT_ONCE) {
+        struct join_row *chains[BUCKETS_AT_ONCE];
+        size_t count = MIN(end - first, BUCKETS_AT_ONCE);
+        for (size_t i = 0; i < count; i++)
+            chains[i] = tagged_pointer(buckets[first + i]);
+        join_chains_prefetch(chains, count, PREFETCHED_LEVELS);
+        for (size_t i = 0; i < count; i++) {
+            for (struct join_row **link = &chains[i]; *link; link = &(*link)->next) {
+                size_t size = row_size(builder->store->shape, (const char *)*link);
+                *link = memcpy(store_reserve(lane, 0, size), *link, size);
+            }
+            buckets[first + i] = tagged_make(tagged_tag(buckets[first + i]), chains[i]);
+        }
+    }
+    return 0;
+}
+
+int join_table_cluster(struct join_table *table, struct row_store *store, struct error *err) {
+    struct builder builder = {.table = table, .store = store_new(store->step, store->shape, store->reservation, 0)};
+    table->is_clustered = true;
+    return run_morsels(store->step->execution, (table->bucket_count - 1) / BUCKETS_PER_MORSEL + 1, copy_chains,
+                       &builder, NULL, err);
 }

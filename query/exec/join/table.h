@@ -1,4 +1,4 @@
-/* The hash table over a join's right rows. It chains them through their headers, and moves none. */
+/* The hash table over a join's right rows. It chains them through their headers. */
 #pragma once
 
 #include "query/exec/join/key_range.h"
@@ -18,6 +18,7 @@ struct join_table {
     bool is_direct;
     int64_t least;
     atomic_bool has_repeats; /* two rows have the same hash */
+    bool is_clustered;
     struct reservation *reservation;
 };
 
@@ -30,8 +31,12 @@ void join_table_find_direct(const struct join_table *table, const struct vector 
                             struct join_row **chains);
 /* Sets each hash's chain from the first row that has it on, or NULL. */
 void join_table_find(const struct join_table *table, const uint64_t *hashes, size_t count, struct join_row **chains);
-/* Whether, by a sample, the average row shares its chain with so many others that an index would beat walking it. */
-bool join_table_has_long_chains(const struct join_table *table, const struct row_shape *shape,
-                                struct block_list blocks);
+/* How many rows the average row shares its chain with, by a sample, and up to about 32. */
+double join_table_usual_chain(const struct join_table *table, const struct row_shape *shape, struct block_list blocks);
+/* Fetches the chains' first rows a level at a time, so that the cache misses overlap. A chain may be NULL. */
+void join_chains_prefetch(struct join_row *const *chains, size_t count, size_t levels);
+/* Copies each chain's rows next to each other, for as long as the store's step runs. The table then has no use for the
+ * store's own. */
+MUST_CHECK int join_table_cluster(struct join_table *table, struct row_store *store, struct error *err);
 /* False if one of the row's keys is a NULL that matches nothing. */
 bool join_row_can_match(const struct row_store *store, const char *row);
