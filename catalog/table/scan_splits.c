@@ -17,6 +17,7 @@ enum {
     WHOLE_GROUP_MIN_WEIGHT = MIB,
     WHOLE_GROUP_MAX_WEIGHT = 32 * MIB,
     GROUPS_PER_CORE = 3,
+    FILTERED_SPLIT_ROWS = 128 * KIB,
     OPENING_WEIGHT = 8 * KIB,
     REMOTE_GROUP_MAX_WEIGHT = 1024 * MIB, /* only a whole row group is fetched ahead */
     KEPT_METADATA_BYTES = 32 * MIB        /* for each core; the cursors read any more again */
@@ -98,8 +99,11 @@ static void choose_sizes(struct split_planner *planner) {
     uint64_t share = total / threads_available();
     planner->sizes.usual = MIN(MAX(share / SPLITS_PER_CORE, SPLIT_MIN_WEIGHT), SPLIT_MAX_WEIGHT);
     planner->sizes.largest = MIN(MAX(share / GROUPS_PER_CORE, WHOLE_GROUP_MIN_WEIGHT), WHOLE_GROUP_MAX_WEIGHT);
+    planner->sizes.largest_undivided = share;
     if (planner->is_remote)
         planner->sizes.largest = REMOTE_GROUP_MAX_WEIGHT;
+    else if (planner->request->filter) /* the rows that pass may all lie together */
+        planner->sizes.most_indexed_rows = FILTERED_SPLIT_ROWS;
 }
 
 static int open_and_cut(void *context, size_t worker, size_t task, struct error *err) {

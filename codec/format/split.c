@@ -38,6 +38,19 @@ static void cut_evenly(struct arena *arena, struct file_split whole, uint64_t co
             (struct file_split){.range = {begin, MIN(begin + step, whole.range.end)}, .weight = whole.weight / count});
 }
 
+static void cut_part(struct arena *arena, const struct file_part *part, uint64_t weight, struct split_sizes sizes,
+                     struct split_list *splits) {
+    uint64_t largest = part->seeking == SEEKS_BY_DECODING ? MAX(sizes.largest, sizes.largest_undivided) : sizes.largest;
+    uint64_t count = MAX(howmany(weight, largest), 1);
+    if (part->seeking == SEEKS_BY_INDEX && sizes.most_indexed_rows) {
+        uint64_t by_rows = MIN((part->end - part->begin) / sizes.most_indexed_rows, MOST_CUTS);
+        count = MAX(count, by_rows);
+        weight = MAX(weight, by_rows * sizes.usual); /* so that nobody joins them again */
+    }
+    cut_evenly(arena, (struct file_split){.range = {part->begin, part->end}, .weight = weight}, count, LEAST_ROWS,
+               splits);
+}
+
 static void cut_by_parts(struct arena *arena, const struct file_metadata *metadata, struct split_sizes sizes,
                          struct split_list *splits) {
     size_t first = splits->count;
@@ -50,8 +63,7 @@ static void cut_by_parts(struct arena *arena, const struct file_metadata *metada
             last->range.end = part->end;
             last->weight += weight;
         } else {
-            cut_evenly(arena, (struct file_split){.range = {part->begin, part->end}, .weight = weight},
-                       MAX(howmany(weight, sizes.largest), 1), LEAST_ROWS, splits);
+            cut_part(arena, part, weight, sizes, splits);
         }
     }
 }

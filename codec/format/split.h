@@ -16,6 +16,9 @@ struct split_list {
 struct split_sizes {
     uint64_t usual;   /* the weight to aim for */
     uint64_t largest; /* above this a row group or stripe is cut too, though starting inside one costs a little */
+    /* These may be 0. */
+    uint64_t largest_undivided; /* the same for a row group that each of its readers would have to decode whole */
+    uint64_t most_indexed_rows; /* about how many a range takes of a row group that has an index to its pages */
 };
 
 /* Whether its ranges are of row numbers, and not of bytes. */

@@ -9,10 +9,18 @@
 #include "codec/format/format.h"
 #include "codec/format/selection.h"
 
+/* What it takes to start reading within a part. */
+enum part_seeking {
+    SEEKS_PAST_PAGES,
+    SEEKS_BY_INDEX,
+    SEEKS_BY_DECODING, /* as each column is one compressed page */
+};
+
 /* A run of rows at whose start reading is cheap: a row group or a stripe. */
 struct file_part {
     uint64_t begin, end;  /* positions */
     uint64_t plain_bytes; /* about its size once decompressed */
+    enum part_seeking seeking;
 };
 
 /* How a file's columns, and the fields of its structs, are matched with a table's. */

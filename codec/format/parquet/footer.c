@@ -51,6 +51,12 @@ static int check_row_group(const struct parquet_file *file, const struct parquet
 }
 
 /* The footer's own count of rows is ignored, as some writers got it wrong. */
+static enum part_seeking seeking_in(const struct parquet_file *file, const struct parquet_row_group *group) {
+    if (parquet_created_by(file, "DuckDB"))
+        return SEEKS_BY_DECODING;
+    return group->columns.count && group->columns.items[0].has_offset_index_offset ? SEEKS_BY_INDEX : SEEKS_PAST_PAGES;
+}
+
 static int list_parts(struct arena *arena, const struct byte_source *source, struct parquet_file *file,
                       struct error *err) {
     struct file_metadata *metadata = &file->metadata;
@@ -62,9 +68,11 @@ static int list_parts(struct arena *arena, const struct byte_source *source, str
             return fail(err, EBADMSG, "a row group cannot have %lld rows", (long long)group->num_rows);
         TRY(check_row_group(file, group, err));
         file->footer.row_groups.items[metadata->parts.count] = *group;
-        LIST_PUSH(
-            arena, &metadata->parts,
-            (struct file_part){.begin = metadata->rows, .end = end, .plain_bytes = MAX(group->total_byte_size, 0)});
+        LIST_PUSH(arena, &metadata->parts,
+                  (struct file_part){.begin = metadata->rows,
+                                     .end = end,
+                                     .plain_bytes = MAX(group->total_byte_size, 0),
+                                     .seeking = seeking_in(file, group)});
         metadata->rows = metadata->end = end;
     }
     file->footer.row_groups.count = metadata->parts.count;
