@@ -24,6 +24,7 @@ struct file_scan {
     struct read_ahead *ahead; /* NULL unless some file is remote */
     uint64_t unreadable;
     const struct data_file *first_unreadable;
+    bool *was_counted; /* for each column, whether an earlier pass read it */
 };
 
 /* A partition key's value, as its own type and as the STRING that a reader may ask for instead. */
@@ -51,7 +52,8 @@ struct file_cursor {
     const struct partition *partition;
     struct key_value *keys;
 
-    uint64_t unreadable;
+    bool *was_read; /* for each column */
+    uint64_t unreadable, counted_again;
     const struct data_file *first_unreadable;
 };
 
@@ -77,6 +79,7 @@ static struct scan_cursor *new_cursor(struct arena *arena, struct table_scan *ba
         .file_arena = arena_child(arena),
         .source_arena = arena_child(arena),
         .batch_arena = arena_child(arena),
+        .was_read = ARENA_ARRAY(arena, bool, request->table->columns.count),
         .keys = ARENA_ARRAY(arena, struct key_value, request->table->partition_keys.count),
     };
     if (request->wanted[first_virtual_column(request->table) + VIRTUAL_ROW_POSITION])
@@ -216,12 +219,23 @@ static void fill_offsets(struct file_cursor *cursor, bool positions, const row_i
     }
 }
 
+static int read_data_column(struct file_cursor *cursor, size_t index, const row_index *rows, size_t count,
+                            struct vector *out, struct error *err) {
+    struct batch_reader *reader = cursor->reader;
+    uint64_t before = reader->unreadable_fields(reader);
+    TRY(reader->column(reader, index, rows, count, out, err));
+    cursor->was_read[index] = true;
+    if (cursor->scan->was_counted[index])
+        cursor->counted_again += reader->unreadable_fields(reader) - before;
+    return 0;
+}
+
 static int column(struct scan_cursor *base, size_t index, const row_index *rows, size_t count, struct vector *out,
                   struct error *err) {
     struct file_cursor *cursor = (struct file_cursor *)base;
     const struct table *table = cursor->scan->request.table;
     if (index < table->columns.count)
-        return cursor->reader->column(cursor->reader, index, rows, count, out, err);
+        return read_data_column(cursor, index, rows, count, out, err);
     if (index < first_virtual_column(table)) {
         const struct key_value *key = &cursor->keys[index - table->columns.count];
         vector_fill(out, out->type->kind == TYPE_STRING ? key->text : key->typed, count);
@@ -255,7 +269,9 @@ static void finish(struct table_scan *base, bool is_last_pass) {
     struct file_scan *scan = (struct file_scan *)base;
     for (struct file_cursor *cursor = scan->cursors; cursor; cursor = cursor->next_cursor) {
         end_piece(cursor);
-        scan->unreadable += cursor->unreadable;
+        scan->unreadable += cursor->unreadable - cursor->counted_again;
+        for (size_t i = 0; i < scan->request.table->columns.count; i++)
+            scan->was_counted[i] |= cursor->was_read[i];
         const struct data_file *file = cursor->first_unreadable;
         if (file && (!scan->first_unreadable || strcmp(file->path, scan->first_unreadable->path) < 0))
             scan->first_unreadable = file;
@@ -275,6 +291,7 @@ int file_scan_open_planned(struct arena *arena, const struct scan_request *reque
     struct file_scan *scan = ARENA_NEW(arena, struct file_scan);
     scan->request = *request;
     scan->request.wanted = arena_copy(arena, request->wanted, first_virtual_column(table) + VIRTUAL_COLUMN_COUNT);
+    scan->was_counted = ARENA_ARRAY(arena, bool, table->columns.count);
     scan->wanted_data = ARENA_ARRAY(arena, struct field_selection, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++)
         scan->wanted_data[i] = (struct field_selection){

@@ -305,7 +305,8 @@ int produce_scan(const struct step *step, struct error *err) {
                                     .read_outputs = step->plan->outputs.count - is_first_pass};
     LIST_EACH (output, &step->plan->outputs)
         LIST_PUSH(step->arena, &scanner.variables, *output);
-    list_tests(&scanner);
+    if (!is_second_pass)
+        list_tests(&scanner);
     find_table_columns(&scanner);
     TRY(marked ? 0 : scan_open(step, &scanner.scan, err));
 
