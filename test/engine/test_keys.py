@@ -4,7 +4,7 @@ import random
 import sqlite3
 
 import pytest
-from engine.test_costs import as_text, check
+from engine.test_costs import MODES, as_text, check
 from harness import Warehouse
 
 COLUMNS = "id INT, part INT, town STRING, item STRING, buyer BIGINT, price DOUBLE, note STRING"
@@ -170,3 +170,12 @@ def test_a_large_join_of_many_to_many(warehouse, key, kind):
     met = [n for n in range(rows) if n % keys >= 10]
     expected = (10 * len(met) + (100 if kind else 0), 10 * sum(met), 10 * sum(41 + n % 9 for n in met))
     assert warehouse.rows(f"{query} (SELECT id, {key} k, pad FROM t) b ON a.k = b.k") == [tuple(map(str, expected))]
+
+
+@pytest.mark.parametrize("order", ["id DESC", "id", "part DESC", "price DESC NULLS LAST, id DESC"])
+@pytest.mark.parametrize("limit", [1, 12, 256])
+def test_the_first_rows_of_an_order_that_the_input_follows_or_reverses(engines, order, limit):
+    warehouse, oracle = engines
+    expected = [(str(n),) for (n,) in oracle.execute(f"SELECT id FROM in_text ORDER BY {order}, id LIMIT {limit}")]
+    for settings in MODES:
+        assert warehouse.rows(f"{settings} SELECT id FROM in_text ORDER BY {order} LIMIT {limit}") == expected

@@ -188,6 +188,19 @@ static int rewrite(struct sorter *sorter, size_t lane_index, struct worker_threa
     return code;
 }
 
+/* A key that no wanted row of the batch comes after, or nothing. Rows often come in the reverse of the order, as when
+ * the latest of a log are wanted. All then pass the lane's threshold, but the batch's last rows give a lower one. */
+static struct slice find_bound(const struct sort_request *request, const struct sorter_lane *lane, char *const *starts,
+                               char *const *ends, size_t rows) {
+    struct slice threshold = buffer_slice(lane->threshold), greatest = SLICE("");
+    if (request->keep_first > rows / 4 || request->keeps_peers || request->partition_by.count)
+        return threshold;
+    for (size_t row = rows - request->keep_first; row < rows; row++)
+        if (slice_compare(slice_between(starts[row], ends[row]), greatest) > 0)
+            greatest = slice_between(starts[row], ends[row]);
+    return threshold.size && slice_compare(threshold, greatest) < 0 ? threshold : greatest;
+}
+
 /* Sets the batch's keys, and lists the rows that may be among the first. */
 static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane, size_t morsel,
                           const struct batch *values, struct sorted_header *headers, row_index *chosen) {
@@ -206,9 +219,10 @@ static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane,
     for (size_t row = 0; row < rows; row++)
         headers[row].order_end = (uint32_t)(ends[row] - starts[row]);
     keys_append_places(ends, rows, morsel, &lane->counter);
+    struct slice bound = find_bound(request, lane, starts, ends, rows);
     for (size_t row = 0; row < rows; row++) {
         struct slice key = slice_between(starts[row], ends[row]);
-        if (lane->threshold->size && slice_compare(key, buffer_slice(lane->threshold)) > 0)
+        if (bound.size && slice_compare(key, bound) > 0)
             continue;
         headers[count] = headers[row];
         lane->vectors[0].texts[count] = key;
