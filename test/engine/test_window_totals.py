@@ -15,6 +15,14 @@ def test_totals_of_whole_partitions_are_joined(engines, keys, condition):  # noq
     check(engines, f"SELECT * FROM (SELECT id, {calls} FROM {ROWS}) w WHERE {condition}", in_plan="Group By")
 
 
+def test_the_spread_of_whole_partitions_is_joined(engines):  # noqa: F811
+    warehouse, oracle = engines
+    query = f"SELECT DISTINCT part, var_pop(price) OVER (PARTITION BY part) FROM {ROWS} ORDER BY part"
+    expected = oracle.execute(f"SELECT avg(price * price) - avg(price) * avg(price) FROM {ROWS} GROUP BY part")
+    assert [float(row[1]) for row in warehouse.rows(query)] == pytest.approx([row[0] for row in expected])
+    assert "PTF" not in warehouse.run("EXPLAIN " + query).stdout
+
+
 @pytest.mark.parametrize(
     "window",
     [

@@ -39,9 +39,8 @@ STATE_KERNEL(spread_finish, struct spread) {
 }
 
 static const struct aggregate_kernels spread = {.state_size = sizeof(struct spread),
-                                                .order_matters = false,
+                                                .is_bounded = true,
                                                 .update = spread_update,
-                                                .update_one = NULL,
                                                 .merge = spread_merge,
                                                 .finish = spread_finish};
 
@@ -117,9 +116,8 @@ STATE_KERNEL(pairs_finish, struct pairs) {
 }
 
 static const struct aggregate_kernels pairs = {.state_size = sizeof(struct pairs),
-                                               .order_matters = false,
+                                               .is_bounded = true,
                                                .update = pairs_update,
-                                               .update_one = NULL,
                                                .merge = pairs_merge,
                                                .finish = pairs_finish};
 
