@@ -29,8 +29,13 @@ static uint64_t double_bits(double value) {
 }
 
 static uint32_t hash_bytes(uint32_t hash, struct slice text) {
-    for (size_t i = 0; i < text.size; i++)
-        hash = 31 * hash + (uint32_t)(int8_t)text.data[i];
+    const int8_t *at = (const int8_t *)text.data;
+    size_t i = 0;
+    for (; i + 4 <= text.size; i += 4) /* so that the multiplications do not wait for each other */
+        hash = 31 * 31 * 31 * 31 * hash +
+               (uint32_t)(31 * 31 * 31 * at[i] + 31 * 31 * at[i + 1] + 31 * at[i + 2] + at[i + 3]);
+    for (; i < text.size; i++)
+        hash = 31 * hash + (uint32_t)at[i];
     return hash;
 }
 

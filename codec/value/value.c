@@ -66,10 +66,10 @@ uint64_t value_hash(const struct type *type, const struct value *value) {
         return XXH3_64bits(value->text.data, value->text.size);
     if (type->layout == LAYOUT_NESTED)
         return hash_items(type, value->items);
-    struct value canonical = *value;
-    if (type->layout == LAYOUT_REAL)
-        canonical.real = isnan(value->real) ? NAN : value->real + 0.0; /* adding zero turns -0.0 into 0.0 */
-    return XXH3_64bits(&canonical, layout_width(type->layout));
+    if (type->layout != LAYOUT_REAL)
+        return XXH3_64bits(value, layout_width(type->layout));
+    double canonical = isnan(value->real) ? NAN : value->real + 0.0; /* adding zero turns -0.0 into 0.0 */
+    return XXH3_64bits(&canonical, sizeof canonical);
 }
 
 /* In place, as a value that is written in parts and then moved whole stalls the processor. */

@@ -23,6 +23,11 @@ struct value {
 
 #define NULL_VALUE ((struct value){.null = true})
 
+/* NaN is the largest. */
+static ALWAYS_INLINE bool real_is_below(double a, double b) {
+    return !(a >= b) & !__builtin_isunordered(a, a);
+}
+
 /* The type of a nested value's item. */
 static inline const struct type *item_type(const struct type *type, size_t index) {
     if (type->kind == TYPE_STRUCT)

@@ -252,7 +252,7 @@ static int bind_total(struct binding *binding) {
 EXTREME_KERNELS(extreme_boolean, uint8_t, a < b)
 EXTREME_KERNELS(extreme_integer, int64_t, a < b)
 EXTREME_KERNELS(extreme_wide, int128, a < b)
-EXTREME_KERNELS(extreme_real, double, !(a >= b) & !isunordered(a, a))
+EXTREME_KERNELS(extreme_real, double, real_is_below(a, b))
 
 /* Text or a nested value. It is overwritten in place where it fits, so that rising input does not fill the arena. */
 struct borrowed {

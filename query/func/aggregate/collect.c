@@ -46,28 +46,42 @@ STATE_KERNEL(list_finish, struct value_list) {
     return give_items(call, row, state->items, state->count);
 }
 
-static size_t add_copy(const struct call *call, struct value_set *set, const struct type *type, struct value value) {
-    size_t count = set->count, position = value_set_add(call->arena, set, type, &value);
+static size_t add_hashed_copy(const struct call *call, struct value_set *set, const struct type *type,
+                              const struct value *value, uint32_t hash) {
+    size_t count = set->count, position = value_set_add_hashed(call->arena, set, type, value, hash);
     if (position == count)
-        set->values[position] = keep(call, type, value);
+        set->values[position] = keep(call, type, *value);
     return position;
 }
 
-STATE_KERNEL(set_add, struct value_set) {
-    if (!null_at(call, 0, row))
-        add_copy(call, state, call->args[0].type, value_at(call, 0, row));
-    return 0;
+static size_t add_copy(const struct call *call, struct value_set *set, const struct type *type, struct value value) {
+    return add_hashed_copy(call, set, type, &value, (uint32_t)value_hash(type, &value));
 }
 
+/* Each loop follows one more pointer for all the rows, so that their cache misses overlap. */
 static int set_update(const struct call *call, char *const *groups, size_t offset) {
+    const struct vector *arg = &call->args[0];
+    uint32_t hashes[BATCH_ROWS];
+    const struct value *likely[BATCH_ROWS];
+    struct value value = {0};
     for (size_t row = 0; row < call->rows; row++) {
-        const struct value_set *set = (struct value_set *)(groups[row] + offset);
-        if (set->values) {
-            __builtin_prefetch(&set->values[set->count], true);
-            __builtin_prefetch(&set->hashes[set->count], true);
-        }
+        vector_read(arg, row, &value);
+        hashes[row] = (uint32_t)value_hash(arg->type, &value);
+        __builtin_prefetch(groups[row] + offset);
     }
-    return set_add(call, groups, offset);
+    for (size_t row = 0; row < call->rows; row++)
+        value_set_prefetch_hash((struct value_set *)(groups[row] + offset), hashes[row]);
+    for (size_t row = 0; row < call->rows; row++)
+        likely[row] = value_set_prefetch_value((struct value_set *)(groups[row] + offset), hashes[row]);
+    for (size_t row = 0; arg->type->layout >= LAYOUT_TEXT && row < call->rows; row++)
+        if (likely[row])
+            __builtin_prefetch(likely[row]->text.data);
+    for (size_t row = 0; row < call->rows; row++) {
+        vector_read(arg, row, &value);
+        if (!vector_is_null(arg, row))
+            add_hashed_copy(call, (struct value_set *)(groups[row] + offset), arg->type, &value, hashes[row]);
+    }
+    return 0;
 }
 
 MERGE_KERNEL(set_merge, struct value_set) {

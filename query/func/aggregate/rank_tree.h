@@ -14,11 +14,6 @@ struct ranked {
     size_t below, equal; /* how many values are less than it, and how many are the same */
 };
 
-/* NaN is the largest. */
-static ALWAYS_INLINE bool real_is_below(double a, double b) {
-    return !(a >= b) & !__builtin_isunordered(a, a);
-}
-
 /* `change` is 1 to add the value, or -1 to take away one that is there. */
 void rank_tree_change(struct arena *arena, struct rank_tree *tree, double value, int change);
 size_t rank_tree_size(const struct rank_tree *tree);

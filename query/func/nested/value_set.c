@@ -50,8 +50,8 @@ static void reserve(struct arena *arena, struct value_set *set, size_t more) {
     }
 }
 
-static size_t add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value,
-                  uint32_t hash) {
+size_t value_set_add_hashed(struct arena *arena, struct value_set *set, const struct type *type,
+                            const struct value *value, uint32_t hash) {
     size_t position = find(set, type, value, hash);
     if (position < set->count)
         return position;
@@ -63,17 +63,33 @@ static size_t add(struct arena *arena, struct value_set *set, const struct type 
     return set->count++;
 }
 
+void value_set_prefetch_hash(const struct value_set *set, uint32_t hash) {
+    __builtin_prefetch(set->slots ? &set->slots[hash & slot_mask(set)] : set->hashes);
+}
+
+const struct value *value_set_prefetch_value(const struct value_set *set, uint32_t hash) {
+    if (!set->count)
+        return NULL;
+    uint32_t position = set->count, slot = set->slots ? set->slots[hash & slot_mask(set)] : 0;
+    for (uint32_t i = 0; !set->slots && i < set->count; i++)
+        position = set->hashes[i] == hash ? i : position;
+    position = slot ? slot - 1 : position;
+    __builtin_prefetch(&set->hashes[position]);
+    __builtin_prefetch(&set->values[position]);
+    return position < set->count ? &set->values[position] : NULL;
+}
+
 size_t value_set_find(const struct value_set *set, const struct type *type, const struct value *value) {
     return find(set, type, value, (uint32_t)value_hash(type, value));
 }
 
 size_t value_set_add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value) {
-    return add(arena, set, type, value, (uint32_t)value_hash(type, value));
+    return value_set_add_hashed(arena, set, type, value, (uint32_t)value_hash(type, value));
 }
 
 void value_set_add_all(struct arena *arena, struct value_set *set, const struct type *type,
                        const struct value_set *from) {
     reserve(arena, set, from->count);
     for (uint32_t i = 0; i < from->count; i++)
-        add(arena, set, type, &from->values[i], from->hashes[i]);
+        value_set_add_hashed(arena, set, type, &from->values[i], from->hashes[i]);
 }

@@ -23,6 +23,12 @@ struct value_set {
 size_t value_set_find(const struct value_set *set, const struct type *type, const struct value *value);
 /* The value's position, which is the last if it is new. It borrows the value. */
 size_t value_set_add(struct arena *arena, struct value_set *set, const struct type *type, const struct value *value);
+/* The same, given its value_hash. */
+size_t value_set_add_hashed(struct arena *arena, struct value_set *set, const struct type *type,
+                            const struct value *value, uint32_t hash);
+/* These fetch, in two steps, what adding a value will read. The second gives its likely match, or NULL. */
+void value_set_prefetch_hash(const struct value_set *set, uint32_t hash);
+const struct value *value_set_prefetch_value(const struct value_set *set, uint32_t hash);
 void value_set_add_all(struct arena *arena, struct value_set *set, const struct type *type,
                        const struct value_set *from);
 

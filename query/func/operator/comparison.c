@@ -37,7 +37,7 @@ COMPARISON(less_booleans, uint8_t, a < b)
 VECTORISED COMPARISON(equal_integers, int64_t, a == b)
 VECTORISED COMPARISON(less_integers, int64_t, a < b)
 VECTORISED COMPARISON(equal_reals, double, (a == b) | (isunordered(a, a) & isunordered(b, b)))
-VECTORISED COMPARISON(less_reals, double, !(a >= b) & !isunordered(a, a))
+VECTORISED COMPARISON(less_reals, double, real_is_below(a, b))
 COMPARISON(equal_wides, int128, a == b)
 COMPARISON(less_wides, int128, a < b)
 COMPARISON(equal_texts, struct slice, text_equal(a, b))
@@ -108,16 +108,22 @@ ROW_KERNEL(extreme) {
     return give_value(call, row, best);
 }
 
-static int extreme_integers(const struct call *call) {
-    int64_t *restrict out = memcpy(call->result->integers, call->args[0].integers, call->rows * sizeof *out);
-    bool largest = call->function->variant > 0;
-    for (size_t arg = 1; arg < call->arg_count; arg++) {
-        const int64_t *other = call->args[arg].integers;
-        for (size_t i = 0, rows = call->rows; i < rows; i++)
-            out[i] = largest ? MAX(out[i], other[i]) : MIN(out[i], other[i]);
+#define EXTREME_KERNEL(name, T, less)                                                                                  \
+    static int name(const struct call *call) {                                                                         \
+        T *restrict out = memcpy(call->result->data, call->args[0].data, call->rows * sizeof *out);                    \
+        bool largest = call->function->variant > 0;                                                                    \
+        for (size_t arg = 1; arg < call->arg_count; arg++) {                                                           \
+            const T *other = call->args[arg].data;                                                                     \
+            for (size_t i = 0, rows = call->rows; i < rows; i++) {                                                     \
+                T a = largest ? out[i] : other[i], b = largest ? other[i] : out[i];                                    \
+                out[i] = (less) ? other[i] : out[i];                                                                   \
+            }                                                                                                          \
+        }                                                                                                              \
+        return 0;                                                                                                      \
     }
-    return 0;
-}
+
+EXTREME_KERNEL(extreme_integers, int64_t, a < b)
+EXTREME_KERNEL(extreme_reals, double, real_is_below(a, b))
 
 /* Unlike a comparison's, this type is seen, so constants take part with the types that they have. */
 static int bind_extreme(struct binding *binding) {
@@ -134,8 +140,9 @@ static int bind_extreme(struct binding *binding) {
     for (size_t i = 0; has_text && i < binding->count; i++)
         if (binding->bound->arg_types[i]->kind == TYPE_DECIMAL)
             binding->bound->arg_types[i] = type_of(TYPE_DOUBLE);
-    if (binding->bound->arg_types[0]->layout == LAYOUT_INT) {
-        binding->bound->kernel = extreme_integers;
+    enum layout layout = binding->bound->arg_types[0]->layout;
+    if (layout == LAYOUT_INT || layout == LAYOUT_REAL) {
+        binding->bound->kernel = layout == LAYOUT_INT ? extreme_integers : extreme_reals;
         binding->bound->nulls = NULLS_MASKED;
     }
     return bind_like_first(binding);
