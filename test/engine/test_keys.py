@@ -179,3 +179,12 @@ def test_the_first_rows_of_an_order_that_the_input_follows_or_reverses(engines, 
     expected = [(str(n),) for (n,) in oracle.execute(f"SELECT id FROM in_text ORDER BY {order}, id LIMIT {limit}")]
     for settings in MODES:
         assert warehouse.rows(f"{settings} SELECT id FROM in_text ORDER BY {order} LIMIT {limit}") == expected
+
+
+@pytest.mark.parametrize("value", ["part * 2", "upper(label)", "part + id"])
+def test_columns_that_stay_the_same_for_whole_batches(engines, value):
+    warehouse, oracle = engines
+    rows = "SELECT id, part, CASE WHEN id % 9000 > 0 THEN 'p' || part END label FROM in_text"
+    warehouse.run(f"DROP TABLE IF EXISTS runs; CREATE TABLE runs STORED AS PARQUET AS {rows} ORDER BY id")
+    oracle.execute(f"CREATE TABLE IF NOT EXISTS runs AS {rows}")
+    check(engines, f"SELECT {value}, count(*), sum(id) FROM runs WHERE id % 3 > 0 GROUP BY {value}")

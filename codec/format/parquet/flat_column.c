@@ -161,6 +161,11 @@ static int convert_entries(struct chunk_reader *reader, const struct parquet_pag
     return 0;
 }
 
+/* As in a column that the file is sorted by, or that repeats its partition's key. */
+static bool is_one_code(const uint32_t *codes, size_t count) {
+    return codes[0] == codes[count - 1] && memcmp(codes, codes + 1, (count - 1) * sizeof *codes) == 0;
+}
+
 int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t count, struct vector *out,
                      struct error *err) {
     TRY(hold_pages(reader, err));
@@ -185,6 +190,7 @@ int flat_column_read(struct chunk_reader *reader, const row_index *rows, size_t 
         } else {
             TRY(chunk_load_dictionary(reader, err));
             gather_entries(values, reader->dictionary.entries->data, width, column->codes, rows, first, selected);
+            out->constant = reader->held == 1 && !page->has_nulls && is_one_code(column->codes, span.row_count);
         }
         if (page->has_nulls) {
             vector_allow_nulls(out);
