@@ -119,6 +119,7 @@ static int record_in(struct arena *arena, struct warehouse *warehouse, struct co
                             .column_list_ids = map_in(arena),
                             .file_steps = map_in(arena),
                             .ready = map_in(arena),
+                            .checked = map_in(arena),
                             .remote_contents = map_in(arena),
                             .new_directories = map_in(arena),
                             .removals_by_path = map_in(arena)};

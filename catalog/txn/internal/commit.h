@@ -33,6 +33,7 @@ struct commit {
     struct intent intent;
     struct map *file_steps; /* by path */
     struct map *ready;      /* directories that are known to take new entries */
+    struct map *checked;    /* directories, each with what it was checked for */
     struct intent removals; /* of directories, which come last */
     struct map *removals_by_path;
     struct map *new_directories;

@@ -48,6 +48,12 @@ static int check_length(const char *path, struct error *err) {
 static int prepare(struct commit *commit, const char *path, bool for_writing, const char *object_dir,
                    struct error *err) {
     struct stat status, object_dir_status;
+    /* Hundreds of new partitions may have the same parents. */
+    void **checked = map_put(commit->checked, slice_of(arena_printf(commit->arena, "%d %zu %s%s", for_writing,
+                                                                    strlen(path), path, object_dir ?: "")));
+    if (*checked)
+        return 0;
+    *checked = commit;
     if (stat(path, &status) != 0) {
         if (errno != ENOENT)
             return fail_errno(err, "could not create directory \"%s\"", path);
