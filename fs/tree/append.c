@@ -26,6 +26,7 @@ struct append {
     int64_t first_write, last_write, last_commit;
     int64_t next_try;    /* of the timer, after a commit that could not be made */
     int lasting_failure; /* of a write that left a gap, and so of every later one */
+    bool was_refused;    /* its last write was, so .error keeps that cause when the earlier lines are committed */
     int unseen_failure;  /* of a commit whose caller, if it had one, would not notice */
 
     pthread_t timer;
@@ -72,7 +73,7 @@ static int commit(struct append *append, struct tree_call *call, enum commit_ext
     append->makes_table &= code != 0;
     append->last_commit = time_now();
     if (!code || rows)
-        tree_report_load(writer->tree, &writer->job, request.path, rows);
+        tree_report_load(writer->tree, append->was_refused ? NULL : &writer->job, request.path, rows);
     if (code)
         tree_report(writer->tree, &writer->job, request.path, &call->op.err);
     return code;
@@ -161,6 +162,7 @@ static int write_append(struct open_file *file, struct caller *caller, uint64_t 
     struct tree_call call = enter(append, caller);
     const char *path = open_writer_path(&append->writer, &call.op.arena);
     int code = write_locked(append, &call, path, bytes);
+    append->was_refused = code;
     if (code && append_batch_size(&append->batch) == 0)
         append->new_mode = 0;
     if (code && code == call.op.err.code)

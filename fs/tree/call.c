@@ -105,7 +105,8 @@ void tree_report(struct tree *tree, const struct lineage *job, const char *path,
 
 void tree_report_load(struct tree *tree, const struct lineage *job, const char *path, uint64_t rows) {
     warehouse_log(tree->volume.warehouse, "loaded %s: %" PRIu64 " row%s", path, rows, rows == 1 ? "" : "s");
-    outcomes_record(&tree->outcomes, job, NULL);
+    if (job)
+        outcomes_record(&tree->outcomes, job, NULL);
 }
 
 int call_end(struct tree_call *call, const char *path, int code) {

@@ -68,7 +68,7 @@ int call_end(struct tree_call *call, const char *path, int code);
 
 /* Logs a failure and makes it the job's .error. */
 void tree_report(struct tree *tree, const struct lineage *job, const char *path, const struct error *failure);
-/* Logs a committed load and clears the job's .error. */
+/* Logs a committed load and clears the job's .error, unless the job is NULL. */
 void tree_report_load(struct tree *tree, const struct lineage *job, const char *path, uint64_t rows);
 /* Go around a commit that is made after its writer's close has returned. Meanwhile new calls wait to begin. */
 void late_commit_begin(struct tree *tree);

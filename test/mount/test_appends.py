@@ -67,6 +67,12 @@ def test_a_refused_copy_is_appended_not_at_all(wh):
     assert wh.ids() == [1] and (wh / "t/a.rej").read_bytes() == (wh.home / "big").read_bytes()
 
 
+def test_the_cause_of_a_refused_write_outlasts_the_commit_of_earlier_lines(wh):
+    wh.create(columns="id INT")
+    assert '"bad"' in wh.refused("echo 1 > wh/t/a; echo 2 > good; echo bad > bad; cat good bad >> wh/t/a")
+    assert wh.ids() == [1, 2]
+
+
 def test_a_quoted_field_may_wait_for_its_end(wh):
     wh.query("CREATE TABLE t (id INT, item STRING) STORED AS SEQUENCEFILE")
     with open(wh / "t/a.csv", "ab", buffering=0) as file:
