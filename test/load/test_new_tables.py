@@ -128,6 +128,13 @@ def test_refusals_make_no_table(mount):
         "item,n\ntea,1\ncup,2,3\nmug,4\n": "line 3: column 3",
         "item,n,kg\n,,kg\ntea,1,2\ncup,2,3\n": "line 2: this looks like a row of units",
         "id,item,n\n1,tea,1\n2,cup,2\nTotal,,3\n": "line 4: this looks like a row of totals",
+        "region,sales,cost\nN,10,1\nS,20,2\nTotal,30,1.5\n": "line 4: this looks like a row of totals",
+        'region,sales\nN,"1,000.50"\nS,20\nGrand Total,"1,020.50"\n\n': "line 4: this looks like a row of totals",
+        "k,n\na,10\nb,20\nAll,30\n": "line 4: this looks like a row of totals",
+        "n,k\n" + "a,1\n" * 400_000 + "Total,400000\n": "line 400002: this looks like a row of totals",
+        ",v,v,w,w\ny,1,2,1,2\nk,,,,\na,3,2,2.5,1\n": "second row of a pivot's header",
+        "Report,,\n,,\nRegion,2023,2024\nN,2010,2011\nS,5,6\n": "remove the lines above it",
+        "day;amount\n31.01.24;1.234\n01.02.24;12.500\n13.02.24;987\n": "hivefs.load.decimal.mark",
     }
     (mount / "t").mkdir()
     for content, cause in files.items():
@@ -233,6 +240,7 @@ def test_percentages_are_not_strings(mount):
         {"a": {"0": 1, "1": 2}, "b": {"0": "x", "1": "y"}},
         {"0": {"a": 1, "b": "x"}, "1": {"a": 2, "b": "y"}},
         {"columns": ["a", "b"], "index": [0, 1], "data": [[1, "x"], [2, "y"]]},
+        {"schema": {"fields": [{"name": "a"}]}, "data": [{"a": 1}, {"a": 2}]},
     ],
 )
 def test_a_data_frame_in_one_object_is_not_taken_for_a_row(mount, frame):
@@ -335,3 +343,38 @@ def test_numbers_aligned_with_spaces(mount, header):
     (mount / "t" / ".tblproperties").write_text(f"hivefs.load.header={'auto' if header else 'false'}\n")
     (mount / "t" / "f").write_text(header + " 7.5  -1.0   1\n10.5 -20.0 100 \n 0.5   3.0   2\n")
     assert mount.query("SELECT * FROM t") == [("7.5", "-1.0", "1"), ("10.5", "-20.0", "100"), ("0.5", "3.0", "2")]
+
+
+@pytest.mark.parametrize("last", ["Total,80", '"Total",190', "All,300"])
+def test_a_last_row_that_is_no_sum_or_is_quoted_is_data(mount, last):
+    create(mount, "t", f"firm,sales\nShell,100\nBP,90\n{last}\n")
+    assert mount.query("SELECT count(*) FROM t") == [("3",)]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        (",v,v\n,sum,max\nk,,\n", ["k", "v_sum", "v_max"]),
+        (",v,v\ny,2023,2021\nk,,\n", ["k", "v_2023", "v_2021"]),
+        (",,v\n,,sum\nk,j,\n", ["k", "j", "v_sum"]),
+    ],
+)
+def test_pandas_names_its_index_below_a_header_of_two_rows(mount, header, names):
+    create(mount, "t", header + "a,3,2\nb,4,5\n")
+    assert [name for name, _ in describe(mount, "t")] == names
+    mount.query("CREATE TABLE u LIKE t")
+    (mount / "u/again.csv").write_text(header + "a,3,2\nb,4,5\n")
+    for table in "tu":
+        assert mount.query(f"SELECT * FROM {table}") == [("a", "3", "2"), ("b", "4", "5")]
+
+
+@pytest.mark.parametrize("kind", ["DECIMAL(10,2)", "DOUBLE"])
+def test_points_between_semicolons_may_separate_thousands(mount, kind):
+    mount.query(f"CREATE TABLE t (id INT, amount {kind})")
+    with pytest.raises(OSError, match="Invalid argument"):
+        (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
+    assert "it is ambiguous" in (mount / ".error").read_text()
+    (mount / "t/b.csv").write_text("id;amount\n1;1.250\n2;987\n3;0.5\n")
+    mount.query("ALTER TABLE t SET TBLPROPERTIES ('hivefs.load.decimal.mark'=',')")
+    (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
+    assert [float(row[0]) for row in mount.query("SELECT amount FROM t WHERE id = 1 ORDER BY amount")] == [1.25, 1250]

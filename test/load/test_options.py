@@ -153,6 +153,7 @@ TABLES = {
     "s STRING": "('a'), (NULL), (''), ('b'), (NULL)",
     "a STRING, b STRING": "(NULL, NULL), ('', ''), ('x', 'y')",
     "n INT": "(NULL), (1), (NULL)",
+    "place STRUCT<n:INT>, n INT": "(named_struct('n', 7), 1), (NULL, 2)",
 }
 
 

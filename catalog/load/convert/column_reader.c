@@ -67,6 +67,8 @@ struct column_reader *column_reader_new(struct arena *arena, const struct target
                                      .notation = dialect->notations[place],
                                      .out = out};
     const struct type *type = reader->column->type;
+    reader->notation.doubts_points = dialect->csv.separator == ';' && !dialect->is_own_format &&
+                                     !reader->notation.decimal_mark && type_is_numeric(type);
     reader->values = vector_new(arena, type);
     *out = keeps_spelling && type->layout < LAYOUT_TEXT && type->kind != TYPE_TIMESTAMP_TZ
                ? vector_new(arena, type_of(TYPE_STRING))
@@ -190,9 +192,16 @@ static int read_value(struct column_reader *reader, const struct row_selection *
     return read_scalar(reader, rows->batch->arena, text, out, stats);
 }
 
+static bool has_doubtful_point(const struct column_reader *reader, size_t count) {
+    for (size_t row = 0; reader->notation.doubts_points && row < count; row++)
+        if (field_has_doubtful_point(reader->notation, reader->texts[row]))
+            return true;
+    return false;
+}
+
 /* Lists the rows that are still to be read. */
 static size_t read_quickly(struct column_reader *reader, size_t count, row_index *left) {
-    if (reader->reads_quickly)
+    if (reader->reads_quickly && !has_doubtful_point(reader, count))
         return read_plain_fields(reader->texts, count, &reader->values, left);
     size_t left_count = 0;
     memset(reader->values.data, 0, count * layout_width(reader->values.type->layout));

@@ -112,7 +112,8 @@ static int read_time(const struct load_options *options, struct notation notatio
 static bool hive_may_misread(struct notation notation, const struct type *type, struct slice text) {
     if (type_is_datetime(type))
         return text.size > 3 && memchr(text.data + 1, '-', 2);
-    return notation.decimal_mark == ',' && memchr(text.data, '.', text.size);
+    return (notation.decimal_mark == ',' && memchr(text.data, '.', text.size)) ||
+           field_has_doubtful_point(notation, text);
 }
 
 int field_read(const struct load_options *options, struct notation notation, const struct type *type, struct slice text,

@@ -10,13 +10,18 @@ enum { NEEDS_SURVEY = EAGAIN };
 
 /* How one column's numbers or dates are written. */
 struct notation {
-    char decimal_mark; /* or 0 */
+    char decimal_mark;  /* or 0 */
+    bool doubts_points; /* as where semicolons separate the fields, and 1.234 may be over a thousand */
     enum date_order date_order;
     bool surveyed; /* what is still not known is ambiguous */
 };
 
 /* What the options say before any value has been seen. A decimal comma waits for a survey, so that a file with plain
  * decimal points, as hivefs writes them, still loads. */
+static inline bool field_has_doubtful_point(struct notation notation, struct slice text) {
+    return notation.doubts_points && text.size > 4 && text.data[text.size - 4] == '.';
+}
+
 static inline struct notation notation_of_options(const struct load_options *options) {
     return (struct notation){.decimal_mark = options->decimal_mark == '.' ? '.' : 0, .date_order = options->date_order};
 }

@@ -3,6 +3,7 @@
 
 #include "catalog/load/convert/check.h"
 #include "catalog/load/convert/convert.h"
+#include "catalog/load/convert/totals.h"
 #include "codec/base/utf8.h"
 #include "codec/format/lines.h"
 #include "codec/format/reader.h"
@@ -22,7 +23,6 @@ struct piece_worker {
     struct charset *charset;
     struct buffer *encoded; /* in the table's character set */
     struct bad_row_list bad_rows;
-    struct csv_record last_row;
 };
 
 struct piece_worker *piece_worker_new(struct arena *arena, const struct piece_plan *plan) {
@@ -156,30 +156,6 @@ static int convert(struct piece_worker *worker, struct chunk *chunk, struct load
     return 0;
 }
 
-/* "Total", with gaps where a sum makes no sense. */
-static bool is_totals_row(const struct csv_record *record, size_t width) {
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (slice_is_word(slice_trim(record->items[0].text), labels[i]))
-            return csv_filled_fields(record) < width;
-    return false;
-}
-
-static void look_for_totals(struct piece_worker *worker, struct slice text, struct load_statistics *stats) {
-    const struct text_dialect *dialect = worker->plan->dialect;
-    struct csv_syntax unquoted = {.separator = dialect->csv.separator};
-    for (uint64_t line = stats->lines; text.size; line--) {
-        const char *previous = memrchr(text.data, '\n', text.size - 1);
-        struct slice last = slice_between(previous ? previous + 1 : text.data, text.data + text.size);
-        text.size -= last.size;
-        csv_next(worker->arena, worker->arena, unquoted, &last, &worker->last_row);
-        if (!line_is_blank(worker->last_row.line, unquoted.separator)) {
-            stats->totals_line = is_totals_row(&worker->last_row, dialect->places.count) ? line : 0;
-            return;
-        }
-    }
-}
-
 static bool target_has_binary(const struct target *target) {
     LIST_EACH (column, &target->columns)
         if (column->type->kind == TYPE_BINARY)
@@ -198,7 +174,7 @@ static int read_text(struct piece_worker *worker, struct chunk *chunk, struct pi
     if (dialect->kind != DIALECT_RECORDS) {
         TRY(convert(worker, chunk, stats, err));
         if (dialect->kind == DIALECT_CSV && !dialect->is_own_format && !dialect_is_printed(dialect))
-            look_for_totals(worker, text, stats);
+            stats->totals_line = totals_find(dialect, text, stats->lines);
         return 0;
     }
     TRY(drop_carriage_returns(worker, &chunk->text, stats, err));

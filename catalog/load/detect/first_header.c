@@ -230,6 +230,19 @@ static size_t find_two_rows(struct arena *arena, const struct outline *outline) 
     return SIZE_MAX;
 }
 
+/* pandas writes a pivot as repeated names, a row of the labels that were spread out, and the name of the index. */
+static bool starts_as_pivot(struct arena *arena, struct slice sample, const struct outline *outline) {
+    return outline->count > 2 && lacks_names(arena, outline, 0) &&
+           header_at(arena, sample, outline->lines[0].record.line.data, outline->separator, true).names_index;
+}
+
+static bool holds_only_labels(const struct outline *outline, size_t line) {
+    for (size_t field = 0; field < outline->lines[line].fields; field++)
+        if (kind_of_cell(field_at(outline, line, field)) > CELL_YEAR)
+            return false;
+    return true;
+}
+
 /* R writes no name for its column of row names, so that its header is one field short. */
 static bool follows_short_header(const struct outline *outline) {
     const struct line_shape *above = &outline->lines[outline->header - (outline->header > 0)];
@@ -297,12 +310,25 @@ int first_header_find(struct arena *arena, struct slice sample, enum header_opti
         return 0;
     }
     size_t upper = option == HEADER_AUTO ? find_two_rows(arena, best) : SIZE_MAX;
+    if (option == HEADER_AUTO && upper == SIZE_MAX && starts_as_pivot(arena, sample, best)) {
+        if (!holds_only_labels(best, 1))
+            return fail(err, EINVAL,
+                        "%s may be a row, or the second row of a pivot's header; write the header as one row, or "
+                        "set " HEADER_OPTION " to true if only the first line is the header",
+                        text_excerpt(excerpt, best->lines[1].record.line));
+        upper = 0;
+    }
     bool is_short = option == HEADER_AUTO && follows_short_header(best);
     size_t line = upper != SIZE_MAX ? upper : best->header - is_short;
     *header = header_at(arena, sample, best->lines[line].record.line.data, best->separator, upper != SIZE_MAX);
     header_name_first_columns(arena, header, is_short);
     name_last_columns(arena, best, line + (upper != SIZE_MAX), header);
     *is_evident = option == HEADER_PRESENT || upper != SIZE_MAX || is_short || stands_out(best, line);
+    if (option == HEADER_AUTO && line && line <= TITLE_MAX_LINES && best->lines[line].holds_value && !*is_evident)
+        return fail(err, EINVAL,
+                    "line %zu: %s is not a header of names; remove the lines above it, and set " HEADER_OPTION
+                    " to true if it is the header, or to false if the file has none",
+                    header->end_line, text_excerpt(excerpt, header->line));
     if ((best->lines[line].holds_value && !*is_evident) || line > TITLE_MAX_LINES || header->names.count == 0)
         return fail(err, EINVAL,
                     "line %zu: %s is not a header of names; add one, or set " HEADER_OPTION

@@ -50,6 +50,29 @@ static void add_group_names(struct arena *arena, const struct csv_record *groups
     }
 }
 
+/* Below a header of two rows, pandas names its index on a line of its own, in the columns that the header leaves
+ * blank. Takes that line off `rest`, and returns how many lines it was. */
+static size_t add_index_names(struct arena *arena, struct csv_syntax syntax, const struct csv_record *groups,
+                              struct csv_record *names, struct slice *rest) {
+    struct csv_record line = {0};
+    struct slice after = *rest;
+    size_t blanks = 0;
+    while (blanks < groups->count && !groups->items[blanks].text.size)
+        blanks++;
+    if (!blanks || blanks + csv_filled_fields(groups) != groups->count || blanks >= names->count || !after.size)
+        return 0;
+    csv_next(arena, arena, syntax, &after, &line);
+    if (line.count != groups->count || record_holds_value(&line) || csv_filled_fields(&line) != blanks)
+        return 0;
+    for (size_t i = 0; i < blanks; i++)
+        if (!line.items[i].text.size)
+            return 0;
+    for (size_t i = 0; i < blanks; i++)
+        names->items[i].text = line.items[i].text;
+    *rest = after;
+    return line.lines;
+}
+
 /* A field with no name is _cN, as in Hive, and a repeated name gets a number. */
 static struct string_list name_fields(struct arena *arena, const struct csv_record *record) {
     struct string_list names = {0};
@@ -105,10 +128,12 @@ struct header header_at(struct arena *arena, struct slice sample, const char *st
         csv_next(arena, arena, header.syntax, &rest, &groups);
     csv_next(arena, arena, header.syntax, &rest, &record);
     add_group_names(arena, &groups, &record);
+    size_t index_lines = add_index_names(arena, header.syntax, &groups, &record, &rest);
+    header.names_index = index_lines;
     header.line = arena_slice(arena, record.line);
     header.names = name_fields(arena, &record);
     header.end = sample.size - rest.size;
-    header.end_line = groups.lines + record.lines;
+    header.end_line = groups.lines + record.lines + index_lines;
     for (struct slice above = slice_between(sample.data, start); above.size && slice_next_piece(&above, '\n', &line);) {
         header.end_line++;
         header.title_lines += !line_is_blank(slice_trim(line), separator);
@@ -135,8 +160,10 @@ static size_t count_names_with_next(struct arena *arena, const struct target *ta
     struct csv_record record = {0};
     if (rest.size == 0 || groups->count < 2)
         return 0;
-    csv_next(arena, arena, (struct csv_syntax){.separator = separator, .quoted = true}, &rest, &record);
+    struct csv_syntax syntax = {.separator = separator, .quoted = true};
+    csv_next(arena, arena, syntax, &rest, &record);
     add_group_names(arena, groups, &record);
+    add_index_names(arena, syntax, groups, &record, &rest);
     size_t named = count_names(arena, target, known, &record);
     return named >= target->columns.count ? named : 0;
 }

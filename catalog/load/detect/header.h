@@ -21,6 +21,7 @@ struct header {
     struct csv_syntax syntax;
     struct slice line; /* data is NULL if there is no header; the lower row, if it has two */
     bool has_two_rows;
+    bool names_index;         /* on a third line, as pandas does */
     size_t end, end_line;     /* the bytes and lines up to the first row */
     size_t title_lines;       /* above it, not counting blank ones */
     struct string_list names; /* as columns would have them */

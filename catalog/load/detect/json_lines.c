@@ -56,13 +56,18 @@ static bool holds_only_the_column(const struct detection *detection) {
     return true;
 }
 
+static bool is_first_of_tabbed_fields(struct slice line) {
+    struct slice object;
+    return json_take_value(&line, &object) && slice_trim(line).size && object.data[object.size] == '\t';
+}
+
 /* A row of the table's own may start with a JSON object too, and a table of one text column takes any line. */
 bool json_lines_detect(const struct detection *detection, struct slice first) {
     const struct target *target = detection->target;
     if (!json_starts_object(first))
         return false;
     if (serde_syntax(target->serde)->kind == SERDE_JSON)
-        return true;
+        return !is_first_of_tabbed_fields(first);
     bool is_whole = json_is_nested_value(first);
     bool names_column =
         is_whole && names_any_column(target, members_of(detection, (struct slice){first.data, first.size + 1}));

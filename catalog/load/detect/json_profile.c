@@ -169,5 +169,6 @@ bool json_profile_is_data_frame(const struct json_profile *profile) {
     }
     return profile->objects == 1 && root->members.count > 1 &&
            (by_column || by_row ||
-            (has_member(root, "columns") && has_member(root, "index") && has_member(root, "data")));
+            (has_member(root, "columns") && has_member(root, "index") && has_member(root, "data")) ||
+            (root->members.count == 2 && has_member(root, "schema") && has_member(root, "data")));
 }
