@@ -52,7 +52,7 @@ struct file_cursor {
     const struct partition *partition;
     struct key_value *keys;
 
-    bool *was_read; /* for each column */
+    uint64_t batches, *read_in_batch; /* for each column, the last batch in which it was read, from 1 */
     uint64_t unreadable, counted_again;
     const struct data_file *first_unreadable;
 };
@@ -79,7 +79,7 @@ static struct scan_cursor *new_cursor(struct arena *arena, struct table_scan *ba
         .file_arena = arena_child(arena),
         .source_arena = arena_child(arena),
         .batch_arena = arena_child(arena),
-        .was_read = ARENA_ARRAY(arena, bool, request->table->columns.count),
+        .read_in_batch = ARENA_ARRAY(arena, uint64_t, request->table->columns.count),
         .keys = ARENA_ARRAY(arena, struct key_value, request->table->partition_keys.count),
     };
     if (request->wanted[first_virtual_column(request->table) + VIRTUAL_ROW_POSITION])
@@ -190,6 +190,7 @@ static int find_positions(struct file_cursor *cursor, const row_index *rows, siz
 static int next(struct scan_cursor *base, size_t max_rows, size_t *rows, struct error *err) {
     struct file_cursor *cursor = (struct file_cursor *)base;
     arena_reset(cursor->batch_arena);
+    cursor->batches++;
     for (*rows = 0; cursor->piece || cursor->next_piece < cursor->end_piece; end_piece(cursor)) {
         if (!cursor->piece)
             TRY(begin_piece(cursor, &cursor->scan->splits.pieces.items[cursor->next_piece++], err));
@@ -219,14 +220,15 @@ static void fill_offsets(struct file_cursor *cursor, bool positions, const row_i
     }
 }
 
+/* A column may be read twice, as a number and as text, or in two passes. Its unreadable fields count once. */
 static int read_data_column(struct file_cursor *cursor, size_t index, const row_index *rows, size_t count,
                             struct vector *out, struct error *err) {
     struct batch_reader *reader = cursor->reader;
     uint64_t before = reader->unreadable_fields(reader);
     TRY(reader->column(reader, index, rows, count, out, err));
-    cursor->was_read[index] = true;
-    if (cursor->scan->was_counted[index])
+    if (cursor->scan->was_counted[index] || cursor->read_in_batch[index] == cursor->batches)
         cursor->counted_again += reader->unreadable_fields(reader) - before;
+    cursor->read_in_batch[index] = cursor->batches;
     return 0;
 }
 
@@ -271,7 +273,7 @@ static void finish(struct table_scan *base, bool is_last_pass) {
         end_piece(cursor);
         scan->unreadable += cursor->unreadable - cursor->counted_again;
         for (size_t i = 0; i < scan->request.table->columns.count; i++)
-            scan->was_counted[i] |= cursor->was_read[i];
+            scan->was_counted[i] |= cursor->read_in_batch[i] > 0;
         const struct data_file *file = cursor->first_unreadable;
         if (file && (!scan->first_unreadable || strcmp(file->path, scan->first_unreadable->path) < 0))
             scan->first_unreadable = file;

@@ -60,3 +60,5 @@ def test_unreadable_fields_get_one_notice(tmp_path):
     done = run(HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", create + "SELECT * FROM t ORDER BY n NULLS FIRST LIMIT 2")
     assert done.stderr.count("unreadable fields") == 1
     assert " 91 unreadable fields" in " " + done.stderr
+    done = run(HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", "SELECT n, a FROM t WHERE n IS NULL")
+    assert " 91 unreadable fields" in " " + done.stderr
