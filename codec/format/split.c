@@ -45,7 +45,7 @@ static void cut_part(struct arena *arena, const struct file_part *part, uint64_t
     if (part->seeking == SEEKS_BY_INDEX && sizes.most_indexed_rows) {
         uint64_t by_rows = MIN((part->end - part->begin) / sizes.most_indexed_rows, MOST_CUTS);
         count = MAX(count, by_rows);
-        weight = MAX(weight, by_rows * sizes.usual); /* so that nobody joins them again */
+        weight = MAX(weight, by_rows * sizes.usual); /* a part with many rows takes time, however few its bytes */
     }
     cut_evenly(arena, (struct file_split){.range = {part->begin, part->end}, .weight = weight}, count, LEAST_ROWS,
                splits);

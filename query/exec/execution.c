@@ -26,9 +26,13 @@ struct phase {
 static int consume_morsel(struct phase *phase, struct worker_thread *worker, size_t morsel, struct error *err) {
     TRY(monitor_check(phase->execution->options->monitor, err));
     int code = phase->run(phase->context, worker, morsel, err);
-    for (struct consumer *consumer = phase->consumer; consumer && (!code || code == ENOUGH_ROWS);
-         consumer = consumer->next)
-        code = (consumer->end_morsel ? consumer->end_morsel(consumer, worker, err) : 0) ?: code;
+    /* After ENOUGH_ROWS, the later consumers must still end the morsel, or they would lose the rows that they hold. */
+    for (struct consumer *consumer = phase->consumer; consumer; consumer = consumer->next) {
+        if (code && code != ENOUGH_ROWS)
+            break;
+        int ended = consumer->end_morsel ? consumer->end_morsel(consumer, worker, err) : 0;
+        code = ended ? ended : code;
+    }
     return err->code = code;
 }
 

@@ -168,7 +168,7 @@ struct plan *plan_split_averages(const struct planner *planner, const struct pla
 
 /* The lower aggregation groups by the keys and the distinct arguments, and the upper by the keys alone. With several
  * lists of arguments, or plain calls that cannot be combined, each row is first repeated and tagged: once for each
- * list, and once for the plain calls. The lists share columns, or a hundred of them would make keys of a hundred. */
+ * list, and once for the plain calls. Lists share columns, so that keys stay few however many lists there are. */
 struct two_levels {
     const struct planner *planner;
     struct rows_plan lists;

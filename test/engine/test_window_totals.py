@@ -53,3 +53,13 @@ def test_a_limit_over_two_windows_gets_all_its_rows(engines, limit):  # noqa: F8
     rows = engines[0].rows(f"{query} LIMIT {limit}")
     assert len(set(rows)) == limit
     assert set(rows) <= set(engines[0].rows(query))
+
+
+@pytest.mark.parametrize("budget", ["2MB", "4MB", "8MB", "1GB"])
+def test_two_windows_give_one_order_whatever_spills(engines, budget):  # noqa: F811
+    key = "if(id % 3 = 0, 25, id % 50)"
+    gaps = f"SELECT *, lag(id) OVER (PARTITION BY {key} ORDER BY id) gap FROM in_parquet"
+    query = f"SELECT id, gap, note, row_number() OVER (PARTITION BY {key} ORDER BY -id) FROM ({gaps}) g"
+    rows = engines[0].rows(f"SET hivefs.memory.budget={budget}; SET hivefs.threads=3; {query}")
+    same = [int(row[0]) for row in rows] == sorted(range(35_000), key=lambda n: (n % 50 if n % 3 else 25, -n))
+    assert same

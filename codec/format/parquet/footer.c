@@ -50,13 +50,14 @@ static int check_row_group(const struct parquet_file *file, const struct parquet
     return 0;
 }
 
-/* The footer's own count of rows is ignored, as some writers got it wrong. */
+/* DuckDB writes a chunk as one page, of up to 100 MB. */
 static enum part_seeking seeking_in(const struct parquet_file *file, const struct parquet_row_group *group) {
     if (parquet_created_by(file, "DuckDB"))
         return SEEKS_BY_DECODING;
     return group->columns.count && group->columns.items[0].has_offset_index_offset ? SEEKS_BY_INDEX : SEEKS_PAST_PAGES;
 }
 
+/* The footer's own count of rows is ignored, as some writers got it wrong. */
 static int list_parts(struct arena *arena, const struct byte_source *source, struct parquet_file *file,
                       struct error *err) {
     struct file_metadata *metadata = &file->metadata;

@@ -143,7 +143,7 @@ static int join_on_disk(const struct step *step, struct probe *probe, struct row
 int produce_join(const struct step *step, struct error *err) {
     const struct join_rules *rules = join_rules_of(step->plan->join.kind);
     const struct plan *right_input = step->plan->inputs.items[1];
-    bool marks = rules->matched_right || rules->unmatched_right;
+    bool marks = puts_out_right_rows(rules);
     struct expr_list columns = list_right_columns(step);
     struct row_shape *shape = row_shape_new(step->arena, &columns, step->plan->join.keys.count,
                                             marks ? sizeof(struct join_row) : offsetof(struct join_row, matched));

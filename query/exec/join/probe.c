@@ -8,6 +8,7 @@ enum {
     MOST_DICTIONARY_ROWS = 2 * KIB,
     PREFETCHED_LEVELS = 4,
     ROWS_AHEAD = 6,
+    PREFETCHED_CHAIN_BYTES = 384,
     LONGEST_WALKED_CHAIN = 24
 };
 
@@ -166,7 +167,7 @@ static int settle_pairs(struct probe_lane *lane, struct error *err) {
     }
     if (repeated && probe->step->plan->join.kind == JOIN_SINGLE)
         return fail(err, EINVAL, "a scalar subquery returned more than one row");
-    if (probe->rules->matched_right || probe->rules->unmatched_right)
+    if (puts_out_right_rows(probe->rules))
         for (size_t i = 0; i < lane->pending; i++)
             if (lane->right_rows[i])
                 atomic_store_explicit(&((struct join_row *)lane->right_rows[i])->matched, true, memory_order_relaxed);
@@ -234,10 +235,9 @@ static int find_all_pairs(struct probe_lane *lane, struct error *err) {
     bool fill_gaps = fills_gaps(probe), found[BATCH_ROWS] = {0};
     TRY(is_scattered(probe->table) ? pair_by_levels(lane, found, err) : 0);
     for (size_t left = 0, rows = lane->left->rows; left < rows; left++) {
-        if (probe->table->is_clustered && left + ROWS_AHEAD < rows && lane->chains[left + ROWS_AHEAD]) {
-            row_prefetch((const char *)lane->chains[left + ROWS_AHEAD]);
-            row_prefetch((const char *)lane->chains[left + ROWS_AHEAD] + 192);
-        }
+        if (probe->table->is_clustered && left + ROWS_AHEAD < rows && lane->chains[left + ROWS_AHEAD])
+            for (size_t at = 0; at < PREFETCHED_CHAIN_BYTES; at += 64)
+                __builtin_prefetch((const char *)lane->chains[left + ROWS_AHEAD] + at);
         for (struct join_row *right = lane->chains[left]; right; right = right->next) {
             if (keys_match(lane, left, right)) {
                 found[left] = true;
@@ -373,7 +373,7 @@ static int search_index(struct probe_lane *lane, const struct prepared_search *s
     TRY(project(search->left, lane->worker, lane->left->columns, NULL, lane->left->rows, &values, err));
     join_index_find(search->index, &values, lane->hashes, lane->cursors);
     lane->condition = search->condition;
-    bool needs_all = rules->pairs || rules->matched_right || rules->unmatched_right;
+    bool needs_all = rules->pairs || puts_out_right_rows(rules);
     for (size_t quota = needs_all ? SIZE_MAX : 1, tried = 1; tried; quota *= 4) {
         tried = 0;
         for (size_t left = 0; left < values.rows; left++) {
@@ -488,7 +488,7 @@ static bool has_text_key(const struct join_key_list *keys) {
 static bool is_worth_clustering(const struct probe *probe, struct row_store *right, double chain) {
     enum { LEAST_BYTES = 16 * MIB, LEAST_VISITS = 4 };
     struct plan *const *inputs = probe->step->plan->inputs.items;
-    return probe->rules->pairs && !probe->rules->unmatched_right && store_bytes(right) > LEAST_BYTES &&
+    return probe->rules->pairs && !puts_out_right_rows(probe->rules) && store_bytes(right) > LEAST_BYTES &&
            2 * right->reservation->bytes < reservation_share(right->reservation) && chain >= LEAST_VISITS &&
            inputs[0]->estimated_rows * chain >= LEAST_VISITS * inputs[1]->estimated_rows;
 }
@@ -505,7 +505,8 @@ int probe_load(struct probe *probe, struct arena *arena, struct row_store *right
     probe->remembers_matches = ranges && rows <= MOST_REMEMBERED_ROWS && has_text_key(keys);
     double chain = table->has_repeats ? join_table_usual_chain(table, right->shape, blocks) : 1;
     probe->uses_indexes = searches->count && chain > LONGEST_WALKED_CHAIN;
-    if (ranges && !probe->uses_indexes && is_worth_clustering(probe, right, chain)) {
+    bool is_only_load = ranges;
+    if (is_only_load && !probe->uses_indexes && is_worth_clustering(probe, right, chain)) {
         TRY(join_table_cluster(table, right, err));
         store_release(right, blocks);
     }
@@ -538,7 +539,7 @@ static int put_out_right_rows(void *context, struct worker_thread *worker, size_
 }
 
 int probe_finish(struct probe *probe, struct block_list blocks, struct error *err) {
-    if (!probe->rules->matched_right && !probe->rules->unmatched_right)
+    if (!puts_out_right_rows(probe->rules))
         return 0;
     return run_morsels(probe->step->execution, blocks.count, put_out_right_rows,
                        &(struct leftovers){.probe = probe, .blocks = blocks}, probe->step->next, err);

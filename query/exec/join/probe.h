@@ -13,6 +13,11 @@ struct join_rules {
 
 const struct join_rules *join_rules_of(enum join_kind kind);
 
+/* On their own, at the end. */
+static inline bool puts_out_right_rows(const struct join_rules *rules) {
+    return rules->matched_right || rules->unmatched_right;
+}
+
 struct probe {
     struct consumer consumer;
     const struct step *step;

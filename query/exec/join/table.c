@@ -195,7 +195,7 @@ void join_chains_prefetch(struct join_row *const *chains, size_t count, size_t l
     }
 }
 
-enum { BUCKETS_PER_MORSEL = 8 * KIB, BUCKETS_AT_ONCE = 128, PREFETCHED_LEVELS = 64 };
+enum { BUCKETS_PER_MORSEL = 8 * KIB, BUCKETS_AT_ONCE = 128, LEVELS_BEFORE_COPYING = 64 };
 
 static int copy_chains(void *context, struct worker_thread *worker, size_t morsel, struct error *err) {
     (void)err;
@@ -208,7 +208,7 @@ static int copy_chains(void *context, struct worker_thread *worker, size_t morse
         size_t count = MIN(end - first, BUCKETS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
             chains[i] = tagged_pointer(buckets[first + i]);
-        join_chains_prefetch(chains, count, PREFETCHED_LEVELS);
+        join_chains_prefetch(chains, count, LEVELS_BEFORE_COPYING);
         for (size_t i = 0; i < count; i++) {
             for (struct join_row **link = &chains[i]; *link; link = &(*link)->next) {
                 size_t size = row_size(builder->store->shape, (const char *)*link);

@@ -32,12 +32,15 @@ struct run_block_list {
     LIST_OF(struct run_block);
 };
 
+enum pace { PACE_UNDECIDED, PACE_BY_MORSEL, PACE_AT_END };
+
 struct sorter {
     struct consumer consumer;
     const struct step *step;
     const struct sort_request *request;
     enum cut cut;             /* the request's, unless there is a file */
     struct sorted_file *file; /* NULL unless a piece would be too large for memory */
+    _Atomic enum pace pace;
     struct projection *keys, *columns;
     struct row_store *store;
     struct lanes *lanes;
@@ -231,11 +234,27 @@ static size_t encode_keys(const struct sorter *sorter, struct sorter_lane *lane,
     return count;
 }
 
+/* Rows that spill must wait for the input's end, and other morsels would pass them by. So morsels are sorted one by one
+ * only if the operator below, which holds all the rows by now, leaves ample room for a copy. */
+static enum pace choose_pace(struct sorter *sorter) {
+    enum { LEAST_ROOM = 5 };
+    const struct execution *execution = sorter->step->execution;
+    enum pace chosen = sorter->pace;
+    if (chosen != PACE_UNDECIDED)
+        return chosen;
+    bool has_room = execution->budget->used < execution->budget->limit / LEAST_ROOM;
+    for (size_t i = 0; i < execution->threads; i++)
+        has_room &= execution->workers[i].spill_fd < 0;
+    atomic_compare_exchange_strong(&sorter->pace, &chosen, has_room ? PACE_BY_MORSEL : PACE_AT_END);
+    return sorter->pace;
+}
+
 static int collect(struct consumer *consumer, struct worker_thread *worker, const struct batch *batch,
                    struct error *err) {
     struct sorter *sorter = (struct sorter *)consumer;
     struct sorter_lane *lane = lane_of(sorter->lanes, worker);
     struct store_lane *store = store_lane_of(sorter->store, worker);
+    size_t sharers = choose_pace(sorter) == PACE_BY_MORSEL ? 1 : sorter->step->execution->threads;
     struct batch values;
     struct sorted_header headers[BATCH_ROWS];
     row_index chosen[BATCH_ROWS];
@@ -256,8 +275,7 @@ static int collect(struct consumer *consumer, struct worker_thread *worker, cons
     /* Each thread keeps to its own part of the share, so that runs are long. */
     size_t held = store->partitions[0].blocks.count * BLOCK_BYTES + store->rows * 2 * sizeof(struct sort_entry);
     size_t share = reservation_share(sorter->store->reservation);
-    bool full =
-        held > share / sorter->step->execution->threads || sorter->store->reservation->bytes > share + share / 4;
+    bool full = held > share / sharers || sorter->store->reservation->bytes > share + share / 4;
     return full || store->rows >= lane->trim_at ? rewrite(sorter, worker->index, worker, full, err) : 0;
 }
 
@@ -266,7 +284,7 @@ static int sort_morsel(struct consumer *consumer, struct worker_thread *worker, 
     struct sorter *sorter = (struct sorter *)consumer;
     struct sorter_lane *lane = lane_of(sorter->lanes, worker);
     struct store_lane *store = store_lane_of(sorter->store, worker);
-    if (lane->spilled.count || !store->rows)
+    if (sorter->pace != PACE_BY_MORSEL || lane->spilled.count || !store->rows)
         return 0;
     struct block_list blocks = take_entries(lane, store);
     struct piece piece = {.shape = sorter->store->shape};
@@ -448,6 +466,7 @@ int sort_input(const struct step *step, const struct sort_request *request, stru
         .step = step,
         .request = request,
         .cut = request->cut,
+        .pace = request->has_whole_partitions ? PACE_UNDECIDED : PACE_AT_END,
         .keys = projection_new(step, keys, &input->outputs),
         .columns = projection_new(step, request->columns, &input->outputs),
         .store = store_new(step, request->shape, reservation_new(step->arena, step->execution->budget), 0),

@@ -38,7 +38,7 @@ struct sort_request {
     enum cut cut;
     uint64_t keep_first;       /* of each partition; later rows may be dropped. NO_LIMIT keeps all */
     bool keeps_peers;          /* rows with equal keys count as one for keep_first */
-    bool has_whole_partitions; /* no partition spans two morsels of the input, so each is a piece */
+    bool has_whole_partitions; /* each morsel of the input holds whole partitions, and so can be a piece */
     struct expr_list columns;  /* what the rows hold after their key */
     struct row_shape *shape;   /* sorted_shape of those */
     piece_function *take_piece;

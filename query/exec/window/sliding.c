@@ -277,12 +277,15 @@ static int aggregate_frame(struct sliding *sliding, const struct piece *piece, s
         char *suffix = sliding->suffixes + (frame.start - sliding->first) * sliding->state_size;
         TRY(sliding->kernels->merge(&call, &state, &suffix, 0));
         TRY(sliding->kernels->merge(&call, &state, &sliding->tail, 0));
+        /* min and max overwrite a value in place, unless it has been given out. */
+        if (sliding->kernels->is_bounded && sliding->finished.type->layout == LAYOUT_NESTED)
+            TRY(sliding->kernels->finish(&call, &sliding->tail, 0));
     }
     sliding->finished.has_nulls = false;
     TRY(sliding->kernels->finish(&call, &state, 0));
     *result = vector_get(&sliding->finished, 0);
-    if (sliding->kernels->is_bounded) /* min and max overwrite theirs in place */
-        *result = value_copy(scratch, sliding->finished.type, result);
+    if (sliding->finished.type->layout == LAYOUT_TEXT) /* drop_states spares only nested results */
+        result->text = arena_slice(scratch, result->text);
     return 0;
 }
 

@@ -85,7 +85,8 @@ ROW_KERNEL(format_date) {
     return give_formatted(call, 1, row, timestamp_from_date(bigint_at(call, 0, row)));
 }
 
-/* A function of the date alone is computed once for each day. Where clocks change, a skipped hour can end the day. */
+/* A pattern with no time of day takes the date alone, so that each day is written once. That holds only in UTC: where
+ * clocks change, a time that was skipped can fall on the next day. */
 static int bind_date_format(struct binding *binding) {
     TRY(bind_instant(binding));
     struct bound_function *bound = binding->bound;
