@@ -114,6 +114,40 @@ void printer_header(struct printer *printer, struct buffer *out) {
     buffer_append_byte(out, '\n');
 }
 
+bool text_labels_totals(struct slice text) {
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum", "all"};
+    for (size_t i = 0; text.size && i < COUNT_OF(labels); i++)
+        if ((text.data[0] | 0x20) == labels[i][0] && slice_is_word(text, labels[i]))
+            return true;
+    return false;
+}
+
+/* Bare, such a word at the start of the last line would make it a spreadsheet's row of totals. */
+static void quote_labels(struct printer *printer, const struct vector *first_column, const row_index *rows,
+                         size_t count, struct buffer *out, size_t start, uint32_t *ends) {
+    struct buffer *text = printer->text;
+    size_t done = start, added = 0;
+    text->size = 0;
+    for (size_t i = 0, at = start; i < count; i++) {
+        struct slice label = first_column->texts[rows ? rows[i] : i];
+        if (text_labels_totals(slice_trim(label)) &&
+            slice_starts_with(slice_between(out->data + at, out->data + ends[i]), label)) {
+            buffer_append(text, slice_between(out->data + done, out->data + at));
+            size_t size = strcspn(out->data + at, ",\n");
+            buffer_printf(text, "\"%.*s\"", (int)size, out->data + at);
+            done = at + size;
+            added += 2;
+        }
+        at = ends[i] + 1;
+        ends[i] += (uint32_t)added;
+    }
+    if (!added)
+        return;
+    buffer_append(text, slice_skip(buffer_slice(out), done));
+    out->size = start;
+    buffer_append(out, buffer_slice(text));
+}
+
 /* A row of only NULLs would be a line of only commas, which loaders take for a spreadsheet's blank row. So the first
  * of its columns that cannot hold an empty string is written as "". */
 static void mark_null_rows(struct printer *printer, struct buffer *out, size_t start, const uint32_t *ends,
@@ -145,8 +179,11 @@ void printer_write(struct printer *printer, const struct vector *columns, const 
     int code = line_writer_write(printer->lines, columns, rows, count, out, ends, &unused);
     assert(code == 0);
     (void)code;
-    if (printer->style == PRINT_CSV && out->size <= UINT32_MAX)
-        mark_null_rows(printer, out, start, ends, count);
+    if (printer->style != PRINT_CSV || out->size + 2 * count > UINT32_MAX)
+        return;
+    if (printer->columns.count > 1 && type_is_string(columns[0].type))
+        quote_labels(printer, columns, rows, count, out, start, ends);
+    mark_null_rows(printer, out, start, ends, count);
 }
 
 bool printer_takes_text(const struct printer *printer, size_t column) {

@@ -26,3 +26,6 @@ void printer_header(struct printer *printer, struct buffer *out);
 void printer_write(struct printer *printer, const struct vector *columns, const row_index *rows, size_t count,
                    struct buffer *out);
 bool printer_takes_text(const struct printer *printer, size_t column);
+
+/* Whether it is a word such as "Total". CSV has those in quotes when they start a row. */
+bool text_labels_totals(struct slice text);

@@ -132,7 +132,9 @@ def test_refusals_make_no_table(mount):
         'region,sales\nN,"1,000.50"\nS,20\nGrand Total,"1,020.50"\n\n': "line 4: this looks like a row of totals",
         "k,n\na,10\nb,20\nAll,30\n": "line 4: this looks like a row of totals",
         "n,k\n" + "a,1\n" * 400_000 + "Total,400000\n": "line 400002: this looks like a row of totals",
-        ",v,v,w,w\ny,1,2,1,2\nk,,,,\na,3,2,2.5,1\n": "second row of a pivot's header",
+        ",v,v,w,w\ny,1,2,1,2\nk,,,,\na,3,2,2.5,1\n": "line 3: \"k,,,,\" may end the header of a pivot",
+        ",Q1,Q1\nregion,sales,cost\nNorth,,\nSouth,3,4\nEast,5,6\n": "or be a row with no values",
+        ",name,name\nr1,al,bo\nr2,,\nr3,cy,di\n": "or be a row with no values",
         "Report,,\n,,\nRegion,2023,2024\nN,2010,2011\nS,5,6\n": "remove the lines above it",
         "day;amount\n31.01.24;1.234\n01.02.24;12.500\n13.02.24;987\n": "hivefs.load.decimal.mark",
     }
@@ -345,17 +347,30 @@ def test_numbers_aligned_with_spaces(mount, header):
     assert mount.query("SELECT * FROM t") == [("7.5", "-1.0", "1"), ("10.5", "-20.0", "100"), ("0.5", "3.0", "2")]
 
 
-@pytest.mark.parametrize("last", ["Total,80", '"Total",190', "All,300"])
+@pytest.mark.parametrize("last", ["Total,80", "Total,200", '"Total",190', "All,300", '"All",190', '"Sum",'])
 def test_a_last_row_that_is_no_sum_or_is_quoted_is_data(mount, last):
     create(mount, "t", f"firm,sales\nShell,100\nBP,90\n{last}\n")
-    assert mount.query("SELECT count(*) FROM t") == [("3",)]
+    (mount / "t/again.csv").write_text((mount / "t/.all.csv").read_text())
+    assert mount.query("SELECT count(*), count(DISTINCT firm) FROM t") == [("6", "3")]
+
+
+def test_a_third_line_is_a_row_if_two_name_the_tables_columns(mount):
+    mount.query("CREATE TABLE t (region STRING, q1_sales INT, q1_cost INT)")
+    (mount / "t/a.csv").write_text(",Q1,Q1\nregion,sales,cost\nNorth,,\nSouth,3,4\n")
+    create(mount, "u", ",Q1,Q1\nregion,sales,cost\nNorth,NA,\nSouth,3,4\n")
+    for table in "tu":
+        assert mount.query(f"SELECT region, q1_sales FROM {table}") == [("North", "NULL"), ("South", "3")]
+
+
+def test_a_record_with_a_schema_and_data_is_a_row(mount):
+    create(mount, "t", '{"schema":"public","data":{"id":1}}\n')
+    assert mount.query("SELECT `schema` FROM t") == [("public",)]
 
 
 @pytest.mark.parametrize(
     ("header", "names"),
     [
         (",v,v\n,sum,max\nk,,\n", ["k", "v_sum", "v_max"]),
-        (",v,v\ny,2023,2021\nk,,\n", ["k", "v_2023", "v_2021"]),
         (",,v\n,,sum\nk,j,\n", ["k", "j", "v_sum"]),
     ],
 )
@@ -364,7 +379,8 @@ def test_pandas_names_its_index_below_a_header_of_two_rows(mount, header, names)
     assert [name for name, _ in describe(mount, "t")] == names
     mount.query("CREATE TABLE u LIKE t")
     (mount / "u/again.csv").write_text(header + "a,3,2\nb,4,5\n")
-    for table in "tu":
+    create(mount, "joined", header + "a,3,2\n" + header + "b,4,5\n")
+    for table in ["t", "u", "joined"]:
         assert mount.query(f"SELECT * FROM {table}") == [("a", "3", "2"), ("b", "4", "5")]
 
 
@@ -375,6 +391,7 @@ def test_points_between_semicolons_may_separate_thousands(mount, kind):
         (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
     assert "it is ambiguous" in (mount / ".error").read_text()
     (mount / "t/b.csv").write_text("id;amount\n1;1.250\n2;987\n3;0.5\n")
+    mount.shell("echo '4;1.230' >> $WH/t/b.csv")
     mount.query("ALTER TABLE t SET TBLPROPERTIES ('hivefs.load.decimal.mark'=',')")
     (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
     assert [float(row[0]) for row in mount.query("SELECT amount FROM t WHERE id = 1 ORDER BY amount")] == [1.25, 1250]

@@ -174,7 +174,7 @@ static int read_text(struct piece_worker *worker, struct chunk *chunk, struct pi
     if (dialect->kind != DIALECT_RECORDS) {
         TRY(convert(worker, chunk, stats, err));
         if (dialect->kind == DIALECT_CSV && !dialect->is_own_format && !dialect_is_printed(dialect))
-            stats->totals_line = totals_find(dialect, text, stats->lines);
+            totals_find(dialect, text, stats);
         return 0;
     }
     TRY(drop_carriage_returns(worker, &chunk->text, stats, err));

@@ -19,7 +19,9 @@ int load_statistics_refuse_row(struct load_statistics *stats, uint64_t line, str
 
 void load_statistics_add(struct load_statistics *total, const struct load_statistics *next) {
     if (next->rows)
-        total->totals_line = next->totals_line ? total->lines + next->totals_line : 0;
+        total->totals_line = next->totals_line && (total->rows || !next->totals_need_earlier_rows)
+                                 ? total->lines + next->totals_line
+                                 : 0;
     total->lines += next->lines;
     total->rows += next->rows;
     total->short_rows += next->short_rows;

@@ -24,6 +24,7 @@ struct load_statistics {
     char unknown_member[EXCERPT_BYTES]; /* the first one's key; empty if it lay inside a column */
     bool crlf;
     uint64_t totals_line;          /* if the last row looks like a spreadsheet's totals; else 0 */
+    bool totals_need_earlier_rows; /* it is larger than the sums of this piece's rows */
     struct bad_row_list *bad_rows; /* of a piece; NULL if a bad row fails the load */
 };
 

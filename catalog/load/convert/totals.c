@@ -2,17 +2,13 @@
 #include "catalog/load/convert/totals.h"
 
 #include "catalog/load/convert/number_text.h"
+#include "codec/serde/printer.h"
 #include "codec/value/parse.h"
 
 #include <math.h>
 
-static bool has_label(struct slice first_field) {
-    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (slice_is_word(first_field, labels[i]))
-            return true;
-    return false;
-}
+/* A piece may hold only the last of the rows that were added up. */
+enum totals_verdict { TOTALS_NONE, TOTALS_IF_ROWS_PRECEDE, TOTALS_FOUND };
 
 /* 0 if the field holds none. */
 static double number_in(const struct text_dialect *dialect, const struct csv_record *record, size_t field) {
@@ -27,50 +23,57 @@ static double number_in(const struct text_dialect *dialect, const struct csv_rec
                : 0;
 }
 
-/* The rows may be only the last of those that were added up, so a larger number passes too, unless `exactly`. */
-static bool holds_a_sum(struct arena *arena, const struct text_dialect *dialect, struct slice rows,
-                        const struct csv_record *last, bool exactly) {
+static enum totals_verdict judge_sums(struct arena *arena, const struct text_dialect *dialect, struct slice rows,
+                                      const struct csv_record *last) {
     const double rounding = 0.001;
     double *sums = ARENA_ARRAY(arena, double, last->count);
+    bool *has_negative = ARENA_ARRAY(arena, bool, last->count), any_exceeds = false;
     size_t count = 0;
     for (struct csv_record record = {0}; rows.size; count++) {
         csv_next(arena, arena, dialect->csv, &rows, &record);
-        for (size_t field = 1; field < last->count; field++)
-            sums[field] += number_in(dialect, &record, field);
+        for (size_t field = 1; field < last->count; field++) {
+            double number = number_in(dialect, &record, field);
+            sums[field] += number;
+            has_negative[field] |= number < 0;
+        }
     }
-    for (size_t field = 1; count > 1 && field < last->count; field++) {
-        double share = sums[field] ? number_in(dialect, last, field) / sums[field] : 0;
-        if (share > 1 - rounding && (!exactly || share < 1 + rounding))
-            return true;
+    for (size_t field = 1; field < last->count; field++) {
+        double total = number_in(dialect, last, field);
+        if (count > 1 && total && fabs(total - sums[field]) <= rounding * fabs(total))
+            return TOTALS_FOUND;
+        any_exceeds |= !has_negative[field] && total > sums[field];
     }
-    return false;
+    return any_exceeds ? TOTALS_IF_ROWS_PRECEDE : TOTALS_NONE;
 }
 
-/* pandas calls its totals "All", as much data calls a category. */
-static bool is_totals_row(struct arena *arena, const struct text_dialect *dialect, struct slice rows,
-                          struct slice line) {
+/* pandas calls its totals "All", as much data calls a category, so that word needs the very sum. */
+static enum totals_verdict judge_row(struct arena *arena, const struct text_dialect *dialect, struct slice rows,
+                                     struct slice line) {
     const char *separator = memchr(line.data, dialect->csv.separator, line.size);
     struct slice label = slice_trim(separator ? slice_between(line.data, separator) : line);
-    bool is_all = slice_equal(label, SLICE("All"));
-    if (!is_all && !has_label(label))
-        return false;
+    if (!text_labels_totals(label))
+        return TOTALS_NONE;
     struct csv_record last = {0};
     csv_next(arena, arena, dialect->csv, &line, &last);
-    return (!is_all && csv_filled_fields(&last) < dialect->places.count) ||
-           holds_a_sum(arena, dialect, rows, &last, is_all);
+    bool is_all = slice_is_word(label, "all");
+    if (!is_all && csv_filled_fields(&last) < dialect->places.count)
+        return TOTALS_FOUND;
+    enum totals_verdict verdict = judge_sums(arena, dialect, rows, &last);
+    return is_all && verdict != TOTALS_FOUND ? TOTALS_NONE : verdict;
 }
 
-uint64_t totals_find(const struct text_dialect *dialect, struct slice text, uint64_t lines) {
-    for (; text.size; lines--) {
+void totals_find(const struct text_dialect *dialect, struct slice text, struct load_statistics *stats) {
+    for (uint64_t line = stats->lines; text.size; line--) {
         const char *previous = memrchr(text.data, '\n', text.size - 1);
         struct slice last = slice_between(previous ? previous + 1 : text.data, text.data + text.size);
         text.size -= last.size;
         if (line_is_blank(slice_trim(last), dialect->csv.separator))
             continue;
         struct arena arena = {0};
-        bool is_totals = is_totals_row(&arena, dialect, text, last);
+        enum totals_verdict verdict = judge_row(&arena, dialect, text, last);
         arena_free(&arena);
-        return is_totals ? lines : 0;
+        stats->totals_line = verdict == TOTALS_NONE ? 0 : line;
+        stats->totals_need_earlier_rows = verdict == TOTALS_IF_ROWS_PRECEDE;
+        return;
     }
-    return 0;
 }

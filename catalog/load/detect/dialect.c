@@ -114,6 +114,8 @@ struct text_dialect dialect_of_header(struct arena *arena, const struct target *
     dialect.csv = header->syntax;
     dialect.places = header->places;
     dialect.header = header->line;
+    dialect.group_line = header->group_line;
+    dialect.index_line = header->index_line;
     dialect.header_names = header->line.size ? fields_of_header(arena, header) : NULL;
     dialect.start = header->end;
     dialect.start_line = header->end_line;
@@ -125,7 +127,10 @@ struct text_dialect dialect_of_header(struct arena *arena, const struct target *
                                header->title_lines == 1 ? "" : "s"));
     else if (header->line.size)
         LIST_PUSH(arena, &dialect.remarks,
-                  header->has_two_rows ? "dropped the header, which has two rows" : "dropped the header");
+                  header->index_line.size
+                      ? "dropped the header, which has two rows and a third that names pandas's index"
+                  : header->group_line.size ? "dropped the header, which has two rows"
+                                            : "dropped the header");
     return dialect;
 }
 

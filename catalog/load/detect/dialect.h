@@ -17,11 +17,12 @@ struct text_dialect {
     const struct serde *serde; /* RECORDS */
     bool reencodes;            /* RECORDS: they cannot be stored as they are */
     struct csv_syntax csv;
-    struct field_places places; /* CSV and JSON: of each field */
-    struct slice header;        /* CSV: its line; or empty */
-    struct map *header_names;   /* CSV: the set of that line's fields; or NULL */
-    bool keeps_bare_rows;       /* CSV: a line of only separators and spaces is a row */
-    struct notation *notations; /* for each of the target's places */
+    struct field_places places;          /* CSV and JSON: of each field */
+    struct slice header;                 /* CSV: its line; or empty */
+    struct slice group_line, index_line; /* CSV: the header's other rows; or empty */
+    struct map *header_names;            /* CSV: the set of that line's fields; or NULL */
+    bool keeps_bare_rows;                /* CSV: a line of only separators and spaces is a row */
+    struct notation *notations;          /* for each of the target's places */
 
     size_t start, start_line; /* the bytes and lines before the first row */
     bool keeps_start;         /* they are the header that the table skips, and are stored */
@@ -29,6 +30,7 @@ struct text_dialect {
     bool repeats_old_lines;   /* it starts with nothing but lines of that file */
     bool is_shown_text;       /* and is a changed copy of the text that that file shows */
     bool is_own_format;       /* even if the CSV splitter reads it */
+    bool is_remembered;       /* from the file that the input is appended to */
     bool provisional;         /* more lines could overturn the decision, or the failure */
     bool starts_with_words;   /* the first row may have been meant as a header */
 
@@ -59,7 +61,12 @@ bool dialect_has_only_names(const struct text_dialect *dialect, const struct fie
 bool dialect_has_only_note(const struct text_dialect *dialect, const struct field_batch *batch, size_t record);
 
 static inline bool dialect_is_header(const struct text_dialect *dialect, struct slice line) {
-    return dialect->header.size && slice_equal(line_without_mark(line), dialect->header);
+    if (!dialect->header.size)
+        return false;
+    line = line_without_mark(line);
+    return slice_equal(line, dialect->header) ||
+           (dialect->group_line.size && line.size &&
+            (slice_equal(line, dialect->group_line) || slice_equal(line, dialect->index_line)));
 }
 
 /* Whether its header is in quotes, as from a program that quotes all text. */

@@ -27,6 +27,16 @@ struct outline {
     size_t header; /* which of the lines */
 };
 
+/* Where files with a header of two rows were joined, those rows come again. */
+static size_t lines_of_first_file(const struct outline *outline) {
+    const struct line_shape *lines = outline->lines;
+    for (size_t i = 3; i + 1 < outline->count; i++)
+        if (lines[0].starts_blank && slice_equal(line_without_mark(lines[i].record.line), lines[0].record.line) &&
+            slice_equal(lines[i + 1].record.line, lines[1].record.line))
+            return i;
+    return outline->count;
+}
+
 static void read_shapes(struct arena *arena, struct slice text, struct outline *outline) {
     outline->is_aligned = outline->separator == ' ' && record_is_padded(arena, text, ' ');
     struct csv_syntax syntax = {.separator = outline->separator, .quoted = true, .padded = outline->is_aligned};
@@ -40,6 +50,7 @@ static void read_shapes(struct arena *arena, struct slice text, struct outline *
                                                                    .holds_value = record_holds_value(&record),
                                                                    .starts_blank = !record.items[0].text.size};
     }
+    outline->count = lines_of_first_file(outline);
 }
 
 static size_t commonest_field_count(const struct outline *outline) {
@@ -230,17 +241,22 @@ static size_t find_two_rows(struct arena *arena, const struct outline *outline) 
     return SIZE_MAX;
 }
 
-/* pandas writes a pivot as repeated names, a row of the labels that were spread out, and the name of the index. */
-static bool starts_as_pivot(struct arena *arena, struct slice sample, const struct outline *outline) {
-    return outline->count > 2 && lacks_names(arena, outline, 0) &&
-           header_at(arena, sample, outline->lines[0].record.line.data, outline->separator, true).names_index;
-}
-
-static bool holds_only_labels(const struct outline *outline, size_t line) {
-    for (size_t field = 0; field < outline->lines[line].fields; field++)
-        if (kind_of_cell(field_at(outline, line, field)) > CELL_YEAR)
-            return false;
-    return true;
+/* A line of first fields alone, below two rows that leave those blank, names pandas's index, as pandas itself reads it.
+ * If the second row has a name there, as a pivot's does, it could as well be a row with no values. */
+static int check_index_line(struct arena *arena, struct slice sample, const struct outline *outline, size_t upper,
+                            struct error *err) {
+    size_t line = upper == SIZE_MAX ? 0 : upper;
+    char excerpt[EXCERPT_BYTES];
+    if (line + 2 >= outline->count || !lacks_names(arena, outline, line) ||
+        (upper != SIZE_MAX && outline->lines[line + 1].starts_blank))
+        return 0;
+    struct header header = header_at(arena, sample, outline->lines[line].record.line.data, outline->separator, 3);
+    if (!header.index_line.size)
+        return 0;
+    return fail(err, EINVAL,
+                "line %zu: %s may end the header of a pivot from pandas, or be a row with no values; write the header "
+                "as one row, or if it is a row, put NA in one of its empty fields",
+                header.end_line, text_excerpt(excerpt, header.index_line));
 }
 
 /* R writes no name for its column of row names, so that its header is one field short. */
@@ -310,17 +326,11 @@ int first_header_find(struct arena *arena, struct slice sample, enum header_opti
         return 0;
     }
     size_t upper = option == HEADER_AUTO ? find_two_rows(arena, best) : SIZE_MAX;
-    if (option == HEADER_AUTO && upper == SIZE_MAX && starts_as_pivot(arena, sample, best)) {
-        if (!holds_only_labels(best, 1))
-            return fail(err, EINVAL,
-                        "%s may be a row, or the second row of a pivot's header; write the header as one row, or "
-                        "set " HEADER_OPTION " to true if only the first line is the header",
-                        text_excerpt(excerpt, best->lines[1].record.line));
-        upper = 0;
-    }
+    if (option == HEADER_AUTO)
+        TRY(check_index_line(arena, sample, best, upper, err));
     bool is_short = option == HEADER_AUTO && follows_short_header(best);
     size_t line = upper != SIZE_MAX ? upper : best->header - is_short;
-    *header = header_at(arena, sample, best->lines[line].record.line.data, best->separator, upper != SIZE_MAX);
+    *header = header_at(arena, sample, best->lines[line].record.line.data, best->separator, upper != SIZE_MAX ? 3 : 1);
     header_name_first_columns(arena, header, is_short);
     name_last_columns(arena, best, line + (upper != SIZE_MAX), header);
     *is_evident = option == HEADER_PRESENT || upper != SIZE_MAX || is_short || stands_out(best, line);

@@ -51,26 +51,26 @@ static void add_group_names(struct arena *arena, const struct csv_record *groups
 }
 
 /* Below a header of two rows, pandas names its index on a line of its own, in the columns that the header leaves
- * blank. Takes that line off `rest`, and returns how many lines it was. */
-static size_t add_index_names(struct arena *arena, struct csv_syntax syntax, const struct csv_record *groups,
-                              struct csv_record *names, struct slice *rest) {
+ * blank. Takes that line off `rest` and returns it; or returns no fields. */
+static struct csv_record add_index_names(struct arena *arena, struct csv_syntax syntax, const struct csv_record *groups,
+                                         struct csv_record *names, struct slice *rest) {
     struct csv_record line = {0};
     struct slice after = *rest;
     size_t blanks = 0;
     while (blanks < groups->count && !groups->items[blanks].text.size)
         blanks++;
     if (!blanks || blanks + csv_filled_fields(groups) != groups->count || blanks >= names->count || !after.size)
-        return 0;
+        return (struct csv_record){0};
     csv_next(arena, arena, syntax, &after, &line);
     if (line.count != groups->count || record_holds_value(&line) || csv_filled_fields(&line) != blanks)
-        return 0;
+        return (struct csv_record){0};
     for (size_t i = 0; i < blanks; i++)
         if (!line.items[i].text.size)
-            return 0;
+            return (struct csv_record){0};
     for (size_t i = 0; i < blanks; i++)
         names->items[i].text = line.items[i].text;
     *rest = after;
-    return line.lines;
+    return line;
 }
 
 /* A field with no name is _cN, as in Hive, and a repeated name gets a number. */
@@ -118,22 +118,23 @@ bool record_holds_value(const struct csv_record *record) {
     return false;
 }
 
-struct header header_at(struct arena *arena, struct slice sample, const char *start, char separator, bool two_rows) {
+struct header header_at(struct arena *arena, struct slice sample, const char *start, char separator, size_t rows) {
     struct slice rest = slice_between(start, sample.data + sample.size), line;
     struct header header = {
-        .syntax = {.separator = separator, .quoted = true, .padded = record_is_padded(arena, rest, separator)},
-        .has_two_rows = two_rows};
-    struct csv_record groups = {0}, record = {0};
-    if (two_rows)
+        .syntax = {.separator = separator, .quoted = true, .padded = record_is_padded(arena, rest, separator)}};
+    struct csv_record groups = {0}, record = {0}, index = {0};
+    if (rows > 1)
         csv_next(arena, arena, header.syntax, &rest, &groups);
     csv_next(arena, arena, header.syntax, &rest, &record);
     add_group_names(arena, &groups, &record);
-    size_t index_lines = add_index_names(arena, header.syntax, &groups, &record, &rest);
-    header.names_index = index_lines;
+    if (rows > 2)
+        index = add_index_names(arena, header.syntax, &groups, &record, &rest);
     header.line = arena_slice(arena, record.line);
+    header.group_line = arena_slice(arena, groups.line);
+    header.index_line = arena_slice(arena, index.line);
     header.names = name_fields(arena, &record);
     header.end = sample.size - rest.size;
-    header.end_line = groups.lines + record.lines + index_lines;
+    header.end_line = groups.lines + record.lines + index.lines;
     for (struct slice above = slice_between(sample.data, start); above.size && slice_next_piece(&above, '\n', &line);) {
         header.end_line++;
         header.title_lines += !line_is_blank(slice_trim(line), separator);
@@ -154,17 +155,18 @@ static size_t count_names(struct arena *arena, const struct target *target, cons
     return enough ? named : 0;
 }
 
-/* The same if the record and the next are a header of two rows, which must name every column. */
+/* The same if the record starts a header of two or three rows, which must name every column. */
 static size_t count_names_with_next(struct arena *arena, const struct target *target, const struct column_names *known,
-                                    const struct csv_record *groups, char separator, struct slice rest) {
+                                    const struct csv_record *groups, char separator, struct slice rest, size_t *rows) {
     struct csv_record record = {0};
     if (rest.size == 0 || groups->count < 2)
         return 0;
     struct csv_syntax syntax = {.separator = separator, .quoted = true};
     csv_next(arena, arena, syntax, &rest, &record);
     add_group_names(arena, groups, &record);
-    add_index_names(arena, syntax, groups, &record, &rest);
     size_t named = count_names(arena, target, known, &record);
+    *rows = named < target->columns.count && add_index_names(arena, syntax, groups, &record, &rest).count ? 3 : 2;
+    named = *rows == 3 ? count_names(arena, target, known, &record) : named;
     return named >= target->columns.count ? named : 0;
 }
 
@@ -235,13 +237,13 @@ void header_find(struct arena *arena, const struct target *target, struct slice 
         for (size_t line = 0; rest.size && line <= TITLE_MAX_LINES; line++) {
             csv_next(arena, arena, (struct csv_syntax){.separator = separators.data[i], .quoted = true}, &rest,
                      &record);
-            size_t named = count_names(arena, target, known, &record);
-            size_t with_next = named < target->columns.count
-                                   ? count_names_with_next(arena, target, known, &record, separators.data[i], rest)
-                                   : 0;
+            size_t named = count_names(arena, target, known, &record), rows = 1;
+            size_t with_next = named < target->columns.count ? count_names_with_next(arena, target, known, &record,
+                                                                                     separators.data[i], rest, &rows)
+                                                             : 0;
             if (MAX(named, with_next) > most &&
                 !holds_a_row(arena, target, slice_between(sample.data, record.line.data))) {
-                *header = header_at(arena, sample, record.line.data, separators.data[i], with_next > named);
+                *header = header_at(arena, sample, record.line.data, separators.data[i], with_next > named ? rows : 1);
                 most = MAX(named, with_next);
             }
             if (named || starts_with_row || !may_be_title(target, &record))

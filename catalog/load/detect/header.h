@@ -19,12 +19,11 @@ struct field_places {
 
 struct header {
     struct csv_syntax syntax;
-    struct slice line; /* data is NULL if there is no header; the lower row, if it has two */
-    bool has_two_rows;
-    bool names_index;         /* on a third line, as pandas does */
-    size_t end, end_line;     /* the bytes and lines up to the first row */
-    size_t title_lines;       /* above it, not counting blank ones */
-    struct string_list names; /* as columns would have them */
+    struct slice line;                   /* data is NULL if there is no header; the lower row, if it has two */
+    struct slice group_line, index_line; /* the rows above and below that one; or empty */
+    size_t end, end_line;                /* the bytes and lines up to the first row */
+    size_t title_lines;                  /* above it, not counting blank ones */
+    struct string_list names;            /* as columns would have them */
     struct field_places places;
 };
 
@@ -39,9 +38,10 @@ bool header_is_in_order(const struct target *target, const struct header *header
 /* Whether a header could still follow these lines. */
 bool lines_may_be_title(struct arena *arena, const struct target *target, struct slice sample, struct slice separators);
 
-/* Makes a header, with no places yet, of the record that starts at `start` in the sample. With `two_rows`, the next
- * record names the columns, and this one their groups: 2024 above Q1 and Q2 gives 2024_q1 and 2024_q2. */
-struct header header_at(struct arena *arena, struct slice sample, const char *start, char separator, bool two_rows);
+/* Makes a header, with no places yet, of the record that starts at `start` in the sample. With 2 `rows`, the next
+ * record names the columns, and this one their groups: 2024 above Q1 and Q2 gives 2024_q1 and 2024_q2. With 3, a line
+ * that may hold the names of pandas's index is taken too. */
+struct header header_at(struct arena *arena, struct slice sample, const char *start, char separator, size_t rows);
 /* Finds a place for each of its names. */
 void header_place(struct arena *arena, const struct target *target, struct header *header);
 /* The separator that a first line such as "sep=;" declares, as Excel reads it; or -1. */

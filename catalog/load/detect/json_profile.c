@@ -160,6 +160,12 @@ static bool has_only_numbered_members(const struct json_node *object) {
     return object->members.count > 0;
 }
 
+/* As pandas writes with orient='table'. */
+static bool has_table_schema(const struct json_node *root) {
+    const struct json_node *schema = root->members.count == 2 ? map_get(root->by_name, SLICE("schema")) : NULL;
+    return schema && has_member(schema, "fields") && has_member(root, "data");
+}
+
 bool json_profile_is_data_frame(const struct json_profile *profile) {
     const struct json_node *root = &profile->root;
     bool by_column = true, by_row = has_only_numbered_members(root);
@@ -170,5 +176,5 @@ bool json_profile_is_data_frame(const struct json_profile *profile) {
     return profile->objects == 1 && root->members.count > 1 &&
            (by_column || by_row ||
             (has_member(root, "columns") && has_member(root, "index") && has_member(root, "data")) ||
-            (root->members.count == 2 && has_member(root, "schema") && has_member(root, "data")));
+            has_table_schema(root));
 }
