@@ -140,7 +140,9 @@ def test_booleans_as_keys(engines):
 def test_distinct_counts_share_their_keys(warehouse):
     columns = [f"c{i}" for i in range(40)]
     warehouse.run(f"CREATE TABLE t ({', '.join(name + ' STRING' for name in columns)})")
-    warehouse.run(f"INSERT INTO t VALUES {', '.join(str(tuple(str(r % (i + 1)) for i in range(40))) for r in range(50))}")
+    warehouse.run(
+        f"INSERT INTO t VALUES {', '.join(str(tuple(str(r % (i + 1)) for i in range(40))) for r in range(50))}"
+    )
     query = f"SELECT {', '.join(f'count(DISTINCT {name})' for name in columns)}, count(DISTINCT c1, c2) FROM t"
     assert warehouse.rows(query) == [(*(str(i + 1) for i in range(40)), "6")]
     keys = [line for line in warehouse.run("EXPLAIN " + query).stdout.splitlines() if "keys:" in line]

@@ -57,7 +57,9 @@ def test_unreadable_fields_get_one_notice(tmp_path):
     (tmp_path / "rows").mkdir()
     (tmp_path / "rows" / "all").write_text("".join(f"{i % 999 or 'x'}\1some text\1more\n" for i in range(90_000)))
     create = f"CREATE EXTERNAL TABLE t (n INT, a STRING, b STRING) LOCATION '{tmp_path / 'rows'}';"
-    done = run(HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", create + "SELECT * FROM t ORDER BY n NULLS FIRST LIMIT 2")
+    done = run(
+        HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", create + "SELECT * FROM t ORDER BY n NULLS FIRST LIMIT 2"
+    )
     assert done.stderr.count("unreadable fields") == 1
     assert " 91 unreadable fields" in " " + done.stderr
     done = run(HIVEFS, "sql", "-w", tmp_path / "warehouse", "-e", "SELECT n, a FROM t WHERE n IS NULL")

@@ -1,4 +1,4 @@
-"""Totals over whole partitions, running totals and windows over windows take shortcuts that leave the answers as they are."""
+"""Whole-partition totals, running totals and stacked windows take shortcuts that leave the answers as they are."""
 
 import pytest
 from engine.test_costs import check

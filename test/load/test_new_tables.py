@@ -132,7 +132,7 @@ def test_refusals_make_no_table(mount):
         'region,sales\nN,"1,000.50"\nS,20\nGrand Total,"1,020.50"\n\n': "line 4: this looks like a row of totals",
         "k,n\na,10\nb,20\nAll,30\n": "line 4: this looks like a row of totals",
         "n,k\n" + "a,1\n" * 400_000 + "Total,400000\n": "line 400002: this looks like a row of totals",
-        ",v,v,w,w\ny,1,2,1,2\nk,,,,\na,3,2,2.5,1\n": "line 3: \"k,,,,\" may end the header of a pivot",
+        ",v,v,w,w\ny,1,2,1,2\nk,,,,\na,3,2,2.5,1\n": 'line 3: "k,,,," may end the header of a pivot',
         ",Q1,Q1\nregion,sales,cost\nNorth,,\nSouth,3,4\nEast,5,6\n": "or be a row with no values",
         ",name,name\nr1,al,bo\nr2,,\nr3,cy,di\n": "or be a row with no values",
         "Report,,\n,,\nRegion,2023,2024\nN,2010,2011\nS,5,6\n": "remove the lines above it",
