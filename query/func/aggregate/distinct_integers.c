@@ -47,23 +47,23 @@ static ALWAYS_INLINE void add_member(struct arena *arena, union block_set *set, 
     set_bit(set->bitmap, member);
 }
 
-/* The states and then the bitmaps are fetched in loops of their own, where the cache misses overlap. */
+/* A later row's state, and a nearer one's bitmap, are fetched while this row is added. */
 static int block_update(const struct call *call, char *const *groups, size_t offset) {
-    enum { STRIP_ROWS = 256 };
+    enum { AHEAD = 32 };
     const struct vector numbers = call->args[0];
     const uint64_t *values = numbers.data;
-    for (size_t first = 0; first < call->rows; first += STRIP_ROWS) {
-        size_t end = MIN(first + STRIP_ROWS, call->rows);
-        for (size_t row = first; row < end; row++)
+    size_t rows = call->rows;
+    for (size_t row = 0; row < rows + 2 * AHEAD; row++) {
+        size_t nearer = row - AHEAD, added = row - 2 * AHEAD; /* these wrap at first */
+        if (row < rows)
             __builtin_prefetch(groups[row] + offset);
-        for (size_t row = first; row < end; row++) {
-            uint64_t state = *(const uint64_t *)(groups[row] + offset);
-            uint64_t word = state + values[row] % BLOCK / 8, is_list = state % (1 << COUNT_BITS);
+        if (nearer < rows) {
+            uint64_t state = *(const uint64_t *)(groups[nearer] + offset);
+            uint64_t word = state + values[nearer] % BLOCK / 8, is_list = state % (1 << COUNT_BITS);
             __builtin_prefetch(is_list || !state ? (const void *)values : (const void *)(uintptr_t)word, true);
         }
-        for (size_t row = first; row < end; row++)
-            if (!vector_is_null(&numbers, row))
-                add_member(call->arena, (union block_set *)(groups[row] + offset), values[row] % BLOCK);
+        if (added < rows && !vector_is_null(&numbers, added))
+            add_member(call->arena, (union block_set *)(groups[added] + offset), values[added] % BLOCK);
     }
     return 0;
 }
