@@ -128,7 +128,7 @@ MUST_CHECK int function_bind(struct arena *arena, const struct environment *envi
                              const struct argument *args, size_t arg_count, const struct bound_function **out,
                              struct error *err);
 
-enum { DISTINCT_BLOCK_BITS = 10 };
+enum { DISTINCT_BLOCK_BITS = 12 };
 /* Makes a count of one integer into count(DISTINCT), for groups in which the integers differ only in that many low
  * bits. */
 const struct bound_function *function_count_in_block(struct arena *arena, const struct bound_function *count);

@@ -1,4 +1,4 @@
-/* Counts the distinct integers of one block. A state lists up to six of them, and then points to a bitmap. */
+/* Counts the distinct integers of one block. A state lists up to five of them, and then points to a bitmap. */
 #include "query/func/aggregate/aggregate.h"
 
 enum { BLOCK = 1 << DISTINCT_BLOCK_BITS, COUNT_BITS = 3, MOST_LISTED = (64 - COUNT_BITS) / DISTINCT_BLOCK_BITS };
