@@ -136,6 +136,7 @@ def test_refusals_make_no_table(mount):
         ",Q1,Q1\nregion,sales,cost\nNorth,,\nSouth,3,4\nEast,5,6\n": "or be a row with no values",
         ",name,name\nr1,al,bo\nr2,,\nr3,cy,di\n": "or be a row with no values",
         "Report,,\n,,\nRegion,2023,2024\nN,2010,2011\nS,5,6\n": "remove the lines above it",
+        "id;amount\n1;1.234\n2;12.500\n": "hivefs.load.decimal.mark",
         "day;amount\n31.01.24;1.234\n01.02.24;12.500\n13.02.24;987\n": "hivefs.load.decimal.mark",
     }
     (mount / "t").mkdir()
@@ -375,12 +376,13 @@ def test_a_record_with_a_schema_and_data_is_a_row(mount):
     ],
 )
 def test_pandas_names_its_index_below_a_header_of_two_rows(mount, header, names):
-    create(mount, "t", header + "a,3,2\nb,4,5\n")
-    assert [name for name, _ in describe(mount, "t")] == names
-    mount.query("CREATE TABLE u LIKE t")
-    (mount / "u/again.csv").write_text(header + "a,3,2\nb,4,5\n")
-    create(mount, "joined", header + "a,3,2\n" + header + "b,4,5\n")
-    for table in ["t", "u", "joined"]:
+    with pytest.raises(OSError, match="Invalid argument"):
+        create(mount, "t", header + "a,3,2\nb,4,5\n")
+    assert "or be a row with no values" in (mount / ".error").read_text()
+    files = {"u": header + "a,3,2\nb,4,5\n", "joined": header + "a,3,2\n" + header + "b,4,5\n"}
+    for table, content in files.items():
+        mount.query(f"CREATE TABLE {table} ({names[0]} STRING, {names[1]} INT, {names[2]} INT)")
+        (mount / table / "a.csv").write_text(content)
         assert mount.query(f"SELECT * FROM {table}") == [("a", "3", "2"), ("b", "4", "5")]
 
 
@@ -390,8 +392,17 @@ def test_points_between_semicolons_may_separate_thousands(mount, kind):
     with pytest.raises(OSError, match="Invalid argument"):
         (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
     assert "it is ambiguous" in (mount / ".error").read_text()
+    (mount / "t/c.csv").write_text("id;amount\n2;987\n")
+    assert mount.shell("echo '5;1.250' | cat >> $WH/t/c.csv", check=False).returncode
+    assert "it is ambiguous" in (mount / ".error").read_text()
     (mount / "t/b.csv").write_text("id;amount\n1;1.250\n2;987\n3;0.5\n")
     mount.shell("echo '4;1.230' >> $WH/t/b.csv")
     mount.query("ALTER TABLE t SET TBLPROPERTIES ('hivefs.load.decimal.mark'=',')")
     (mount / "t/a.csv").write_text("id;amount\n1;1.250\n2;987\n")
     assert [float(row[0]) for row in mount.query("SELECT amount FROM t WHERE id = 1 ORDER BY amount")] == [1.25, 1250]
+
+
+def test_joined_files_repeat_both_rows_of_their_header(mount):
+    header = ",v,v\n,sum,max\n"
+    create(mount, "t", header + "a,3,2\n" + header + "b,4,5\n")
+    assert mount.query("SELECT `_c0`, v_sum + v_max FROM t") == [("a", "5"), ("b", "9")]

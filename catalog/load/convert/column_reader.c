@@ -68,7 +68,7 @@ struct column_reader *column_reader_new(struct arena *arena, const struct target
                                      .out = out};
     const struct type *type = reader->column->type;
     reader->notation.doubts_points = dialect->csv.separator == ';' && !dialect->is_own_format &&
-                                     !dialect->is_remembered && !reader->notation.decimal_mark && type_is_numeric(type);
+                                     !reader->notation.decimal_mark && type_is_numeric(type);
     reader->values = vector_new(arena, type);
     *out = keeps_spelling && type->layout < LAYOUT_TEXT && type->kind != TYPE_TIMESTAMP_TZ
                ? vector_new(arena, type_of(TYPE_STRING))

@@ -198,8 +198,7 @@ static char doubtful_mark(const struct column_profile *profile, char of_others, 
     }
     if (profile->doubtful_points == 0)
         return 0;
-    bool has_few_places = profile->declared && type_is_exact(profile->declared) && profile->declared->scale < 3;
-    if (!of_others && separator == ';' && (has_few_places || profile->has_bare_integer))
+    if (!of_others && separator == ';')
         return 0;
     return of_others == ',' && separator != ',' ? ',' : '.';
 }

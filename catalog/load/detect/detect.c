@@ -153,7 +153,6 @@ static bool is_shown_text(struct detection *detection, struct slice sample, stru
 static int detect_append(struct detection *detection, const struct text_dialect *earlier, struct error *err) {
     if (!earlier->is_own_format && (dialect_fits(detection, earlier) || !own_format_fits(detection))) {
         *detection->dialect = *earlier;
-        detection->dialect->is_remembered = true;
         return 0;
     }
     if (earlier->is_own_format)

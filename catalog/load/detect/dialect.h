@@ -30,7 +30,6 @@ struct text_dialect {
     bool repeats_old_lines;   /* it starts with nothing but lines of that file */
     bool is_shown_text;       /* and is a changed copy of the text that that file shows */
     bool is_own_format;       /* even if the CSV splitter reads it */
-    bool is_remembered;       /* from the file that the input is appended to */
     bool provisional;         /* more lines could overturn the decision, or the failure */
     bool starts_with_words;   /* the first row may have been meant as a header */
 

@@ -241,21 +241,15 @@ static size_t find_two_rows(struct arena *arena, const struct outline *outline) 
     return SIZE_MAX;
 }
 
-/* A line of first fields alone, below two rows that leave those blank, names pandas's index, as pandas itself reads it.
- * If the second row has a name there, as a pivot's does, it could as well be a row with no values. */
-static int check_index_line(struct arena *arena, struct slice sample, const struct outline *outline, size_t *upper,
-                            struct error *err) {
-    size_t line = *upper == SIZE_MAX ? 0 : *upper;
+/* Below two rows of names, a line of first fields alone may name pandas's index, or be a row with no values. */
+static int refuse_index_line(struct arena *arena, struct slice sample, const struct outline *outline, size_t line,
+                             struct error *err) {
     char excerpt[EXCERPT_BYTES];
     if (line + 2 >= outline->count || !lacks_names(arena, outline, line))
         return 0;
     struct header header = header_at(arena, sample, outline->lines[line].record.line.data, outline->separator, 3);
     if (!header.index_line.size)
         return 0;
-    if (outline->lines[line + 1].starts_blank && (*upper != SIZE_MAX || !outline->lines[line + 1].holds_value)) {
-        *upper = line;
-        return 0;
-    }
     return fail(err, EINVAL,
                 "line %zu: %s may end the header of a pivot from pandas, or be a row with no values; write the header "
                 "as one row, or if it is a row, put NA in one of its empty fields",
@@ -330,10 +324,10 @@ int first_header_find(struct arena *arena, struct slice sample, enum header_opti
     }
     size_t upper = option == HEADER_AUTO ? find_two_rows(arena, best) : SIZE_MAX;
     if (option == HEADER_AUTO)
-        TRY(check_index_line(arena, sample, best, &upper, err));
+        TRY(refuse_index_line(arena, sample, best, upper == SIZE_MAX ? 0 : upper, err));
     bool is_short = option == HEADER_AUTO && follows_short_header(best);
     size_t line = upper != SIZE_MAX ? upper : best->header - is_short;
-    *header = header_at(arena, sample, best->lines[line].record.line.data, best->separator, upper != SIZE_MAX ? 3 : 1);
+    *header = header_at(arena, sample, best->lines[line].record.line.data, best->separator, upper != SIZE_MAX ? 2 : 1);
     header_name_first_columns(arena, header, is_short);
     name_last_columns(arena, best, line + (upper != SIZE_MAX), header);
     *is_evident = option == HEADER_PRESENT || upper != SIZE_MAX || is_short || stands_out(best, line);
